@@ -1,0 +1,69 @@
+"""Running an analysis for a user: from their files to a result folder, here or on a server."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from google.protobuf.message import Message
+
+from intonaco import registry, results
+from intonaco.inputs import Inputs, StrPath
+from intonaco.workspace import Progress, Workspace, run_analysis
+from intonaco_io.errors import InputError
+
+if TYPE_CHECKING:
+    from intonaco.remote import Gateway
+
+
+class RunOptions(TypedDict, total=False):
+    """What every analysis takes besides its own parameters."""
+
+    overwrite: bool  # replace an earlier result in the folder
+    on_progress: Progress | None
+    # With a server: the ids to file the result under. Each is created if it is new.
+    artwork: str | None  # "unfiled" by default
+    surface: str | None  # by default, named after the first input
+    campaign: str | None  # today's date by default
+
+
+@dataclass(frozen=True)
+class Runner:
+    gateway: "Gateway | None"
+
+    def run(
+        self,
+        rpc: str,
+        build_request: Callable[[Inputs], Message],
+        out: StrPath,
+        **options: Unpack[RunOptions],
+    ) -> Any:
+        out = Path(out)
+        progress = options.get("on_progress") or (lambda fraction, stage: None)
+        ids = options.get("artwork"), options.get("surface"), options.get("campaign")
+        if any(ids) and self.gateway is None:
+            raise InputError(
+                "filing under an artwork needs a server: give --server, "
+                "or run without it and use `intonaco push` later"
+            )
+        with (
+            results.staging(out, overwrite=options.get("overwrite", False)) as built,
+            tempfile.TemporaryDirectory(prefix="intonaco-") as scratch,
+        ):
+            progress(0, "reading the files")
+            inputs = Inputs(Path(scratch))
+            request = build_request(inputs)
+            if self.gateway is None:
+                workspace = Workspace(inputs.file, built, Path(scratch), progress)
+                response = run_analysis(rpc, request, workspace)
+            else:
+                response = self.gateway.run(rpc, request, inputs, built, progress, *ids)
+            results.publish(response, built, out, inputs.sources)
+        return response
+
+    def call(self, rpc: str, request: Message) -> Any:
+        """A live call: answered at once, with nothing stored."""
+        if self.gateway is None:
+            return registry.handler(rpc)(request)
+        return self.gateway.connection.call(rpc, request)

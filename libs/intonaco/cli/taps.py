@@ -1,0 +1,209 @@
+"""`intonaco taps`."""
+
+import re
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from intonaco.cli.options import PATH, analysis, progress_line, say, with_client
+from intonaco_io.figures import bounded_area
+
+if TYPE_CHECKING:
+    from intonaco.client import Client
+    from intonaco.v1.acoustic_pb2 import Extent, MapTapsResponse
+
+_AREAS_SHOWN = 12
+
+
+@click.group()
+def taps() -> None:
+    """Tap surveys: find detached plaster by its sound."""
+
+
+def _grid(_context: object, _option: object, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"\s*(\d{1,6})\s*[xX×*]\s*(\d{1,6})\s*", text)
+    if not match:
+        raise click.BadParameter("give columns and rows, such as 16x12")
+    return int(match[1]), int(match[2])
+
+
+def _times(_context: object, _option: object, texts: tuple[str, ...]) -> list[float]:
+    times = []
+    for text in texts:
+        if not re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?", text):
+            raise click.BadParameter(f"{text!r} is not a time such as 83.4 or 1:23.4")
+        parts = reversed(text.replace(",", ".").split(":"))
+        times.append(sum(float(part) * 60**place for place, part in enumerate(parts)))
+    return times
+
+
+@taps.command("map")
+@click.argument("survey", type=PATH)
+@click.option("--out", type=PATH, metavar="DIR", help="The result's folder.  [default: SURVEY-map]")
+@click.option(
+    "--labels", type=PATH, metavar="TABLE", help="file,label: sound, detached or C0 to C7."
+)
+@click.option(
+    "--reference",
+    "references",
+    multiple=True,
+    metavar="TAP",
+    help="A tap on sound plaster: its file, or its number in a long recording. Repeatable.",
+)
+@click.option(
+    "--zones", type=PATH, metavar="TABLE", help="zone,x_mm,y_mm: corners of zones to judge apart."
+)
+@click.option(
+    "--unit",
+    type=click.Choice(["mm", "cm", "m"], case_sensitive=False),
+    help="The unit of positions whose headings give none.",
+)
+@click.option(
+    "--grid", callback=_grid, metavar="COLSxROWS", help="Taps were made in rows, from the top left."
+)
+@click.option("--pitch-mm", default=0.0, metavar="MM", help="The grid's step.")
+@click.option(
+    "--row-pitch-mm", default=0.0, metavar="MM", help="The step between rows, if different."
+)
+@click.option("--back-and-forth", is_flag=True, help="Every second row runs from right to left.")
+@click.option(
+    "--skip-at",
+    "skip_at_s",
+    multiple=True,
+    callback=_times,
+    metavar="TIME",
+    help="Ignore the sound at this time of a long recording. Repeatable.",
+)
+@click.option(
+    "--missed-at",
+    "missed_at_s",
+    multiple=True,
+    callback=_times,
+    metavar="TIME",
+    help="A tap is missing at this time of a long recording. Repeatable.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["flexure", "picus"]),
+    default="flexure",
+    show_default=True,
+    help="picus is the paper's cross-correlation index, and needs references.",
+)
+@click.option("--photo", type=PATH, metavar="PICTURE", help="A square-on photograph to draw over.")
+@click.option(
+    "--photo-width-mm", default=0.0, metavar="MM", help="The width of wall that it shows."
+)
+@click.option(
+    "--photo-origin-mm",
+    type=(float, float),
+    default=(0, 0),
+    metavar="X Y",
+    help="Its top left corner, in the taps' frame.  [default: 0 0]",
+)
+@analysis
+def map_(client: "Client", survey: Path, out: Path | None, **options: Any) -> None:
+    """Map detached plaster from a survey.
+
+    SURVEY is a folder of WAV or FLAC recordings with a taps.csv (file,x_mm,y_mm), a ZIP of
+    one, or one long recording of taps on a grid. Writes taps.csv, map.png, areas.svg and
+    result.json.
+
+    \b
+    Examples:
+      intonaco taps map north-wall --out north-wall-map
+      intonaco taps map north-wall --reference 0001.wav --reference 0002.wav --reference 0017.wav
+      intonaco taps map wall.wav --grid 16x16 --pitch-mm 30 --back-and-forth
+    """
+    out = out or Path(f"{survey.resolve().name if survey.is_dir() else survey.stem}-map")
+    with progress_line() as progress:
+        response = client.taps.map(survey, out, on_progress=progress, **options)
+    _summarise(response, out)
+
+
+def _summarise(response: "MapTapsResponse", out: Path) -> None:
+    def area(extent: "Extent") -> str:
+        return bounded_area(extent.area_m2, extent.low_m2, extent.high_m2)
+
+    counts = response.taps
+    say(
+        f"{'Simulated survey' if response.simulated else 'Survey'} of {response.tapped_m2:.3g} m², "
+        f"tapped every {response.spacing_mm:.0f} mm: {counts.sound} sound, "
+        f"{counts.detached} detached, {counts.uncertain} uncertain, {counts.retake} to retake"
+    )
+    if response.needs_references and not response.areas:
+        say("Detached: cannot tell")
+    else:
+        say(f"Detached: {'at least ' * response.needs_references}{area(response.total)}")
+    for found in response.areas[:_AREAS_SHOWN]:
+        place = f"around x {found.centre_x_mm:.0f}, y {found.centre_y_mm:.0f} mm"
+        edge = "; runs into untapped wall" * found.open_ended
+        say(f"  {found.id:<4}{area(found.extent)} {place}{edge}")
+    if len(response.areas) > _AREAS_SHOWN:
+        say(f"  and {len(response.areas) - _AREAS_SHOWN} smaller areas, in result.json")
+    for note in response.notes:
+        say(
+            textwrap.fill(
+                note,
+                100,
+                initial_indent="Note: ",
+                subsequent_indent="      ",
+                break_on_hyphens=False,
+            )
+        )
+    say(f"Map: {out / 'map.png'}")
+    if response.record.layer:
+        say(f"Filed as {response.record.layer}")
+
+
+@taps.command()
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    default="simulated-wall",
+    show_default=True,
+    help="The survey's folder.",
+)
+@click.option(
+    "--taps-per-side",
+    type=click.IntRange(4, 200),
+    default=16,
+    show_default=True,
+    help="The grid over the tile.",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Varies force and noise."
+)
+@analysis
+def simulate(client: "Client", out: Path, **options: Any) -> None:
+    """Write a simulated survey: a 50 cm tile with four round cavities.
+
+    \b
+    Example:
+      intonaco taps simulate --out wall --taps-per-side 40
+    """
+    with progress_line() as progress:
+        response = client.taps.simulate(out, on_progress=progress, **options)
+    areas = ", ".join(f"{area:.4f}" for area in response.cavity_areas_m2)
+    say(f"Simulated {response.tap_count} taps, {response.pitch_mm:g} mm apart, in {out}")
+    say(f"True cavities: {areas} m²; {sum(response.cavity_areas_m2):.4f} m² in all")
+
+
+@taps.command()
+@click.argument("recordings", nargs=-1, required=True, type=PATH)
+@with_client
+def check(client: "Client", recordings: tuple[Path, ...]) -> None:
+    """Say whether recordings of single taps are usable, before tapping a whole wall.
+
+    \b
+    Example:
+      intonaco taps check trial-1.wav trial-2.wav
+    """
+    for recording in recordings:
+        found = client.taps.check(recording)
+        verdict = f"retake ({found.reason})" if found.retake else "usable"
+        say(f"{recording}: {verdict}; peak {found.peak_fraction:.0%} of full scale")

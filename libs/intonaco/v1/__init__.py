@@ -1,0 +1,1 @@
+"""The contracts: modules generated from protos/intonaco/v1."""

@@ -1,0 +1,1 @@
+"""Files as people have them: tables, recordings, pictures and folders; and the drawing of maps."""

@@ -1,0 +1,72 @@
+"""Recordings: WAV or FLAC, of any bit depth and any number of channels."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from intonaco_io.arrays import Floats
+from intonaco_io.errors import InputError
+
+LOWEST_RATE_HZ = 8_000
+HIGHEST_RATE_HZ = 400_000
+_MOST_CHANNELS = 8
+
+
+class Recording:
+    def __init__(self, file: soundfile.SoundFile, name: str) -> None:
+        self._file = file
+        self.name = name
+        self.rate_hz: int = file.samplerate
+        self.frames: int = file.frames
+
+    def read(self, start: int = 0, stop: int | None = None) -> Floats:
+        """Samples as (frames, channels), where 1 is full scale."""
+        start, stop = max(start, 0), self.frames if stop is None else min(stop, self.frames)
+        if start or stop < self.frames:
+            self._file.seek(min(start, self.frames))
+        samples: Floats = self._file.read(max(stop - start, 0), "float32", always_2d=True)
+        # A float file can hold anything, and squares of huge values overflow.
+        if not np.abs(samples).max(initial=0) < 1e12:
+            raise InputError(f"{self.name}: holds samples that are not numbers")
+        return samples
+
+
+@contextmanager
+def open_recording(source: Path | bytes, name: str, longest_s: float) -> Iterator[Recording]:
+    try:
+        with soundfile.SoundFile(
+            io.BytesIO(source) if isinstance(source, bytes) else source
+        ) as file:
+            if not LOWEST_RATE_HZ <= file.samplerate <= HIGHEST_RATE_HZ:
+                raise InputError(
+                    f"{name}: sampled at {file.samplerate:,} Hz; "
+                    f"the limits are {LOWEST_RATE_HZ:,} and {HIGHEST_RATE_HZ:,} Hz"
+                )
+            if file.channels > _MOST_CHANNELS:
+                raise InputError(f"{name}: {file.channels} channels; the limit is {_MOST_CHANNELS}")
+            if file.frames > longest_s * file.samplerate:
+                raise InputError(
+                    f"{name}: lasts {file.frames / file.samplerate:,.0f} s; "
+                    f"the limit here is {longest_s:,.0f} s"
+                )
+            yield Recording(file, name)
+    except soundfile.LibsndfileError as error:
+        raise InputError(
+            f"{name}: not a readable WAV or FLAC recording ({error.error_string.rstrip('.')})"
+        ) from error
+
+
+def resample(samples: Floats, rate_hz: int, to_hz: int) -> Floats:
+    if rate_hz == to_hz or len(samples) < 2:
+        return samples
+    from scipy.signal import resample_poly  # slow to import, and seldom needed
+
+    return np.asarray(resample_poly(samples, to_hz, rate_hz, padtype="line"), dtype=np.float32)
+
+
+def write_recording(path: Path, samples: Floats, rate_hz: int) -> None:
+    soundfile.write(path, np.clip(samples, -1, 1), rate_hz, subtype="PCM_24")

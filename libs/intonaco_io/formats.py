@@ -1,0 +1,5 @@
+"""The suffixes of the files that can be read. This module is cheap to import."""
+
+AUDIO_SUFFIXES = (".wav", ".wave", ".flac")
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)

@@ -1,0 +1,170 @@
+"""Reading a survey folder: a recording for each tap, and a table of their places."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from intonaco_acoustic.grid import Grid
+from intonaco_acoustic.labels import FILE, LABEL, ZONE, read_labels, read_zone_names
+from intonaco_acoustic.names import NameIndex, natural_order
+from intonaco_acoustic.strikes import Strikes, align_strikes, choose_channel, choose_scale
+from intonaco_acoustic.survey import MOST_TAPS, Survey
+from intonaco_io import tables
+from intonaco_io.arrays import Floats
+from intonaco_io.audio import open_recording, resample
+from intonaco_io.bundles import Bundle
+from intonaco_io.errors import InputError
+from intonaco_io.formats import AUDIO_SUFFIXES, TABLE_SUFFIXES
+from intonaco_io.lengths import axis_heading, read_positions_mm
+
+LONGEST_TAP_S = 30
+_MOST_TAP_BYTES = 200 << 20
+_PILOT_TAPS = 24
+_COLUMNS = {
+    "file": FILE,
+    "x": axis_heading("x"),
+    "y": axis_heading("y"),
+    "label": LABEL,
+    "zone": ZONE,
+    "source": "source",
+}
+
+
+@dataclass(frozen=True)
+class _Listing:
+    members: list[str]
+    xy_mm: Floats
+    table: tables.Table | None
+
+
+def recordings_in(bundle: Bundle) -> list[str]:
+    return [name for name in bundle.members if name.lower().endswith(AUDIO_SUFFIXES)]
+
+
+def read_folder(
+    bundle: Bundle, grid: Grid | None, unit: str | None, progress: Callable[[float], None]
+) -> Survey:
+    recordings = recordings_in(bundle)
+    if not recordings:
+        raise InputError(f"{bundle.name}: holds no WAV or FLAC recordings")
+    listing = _on_grid(bundle, recordings, grid) if grid else _from_table(bundle, recordings, unit)
+    count, table = len(listing.members), listing.table
+    if count > MOST_TAPS:
+        raise InputError(f"{bundle.name}: {count:,} taps; the limit is {MOST_TAPS:,}")
+    labels = np.array(read_labels(table) if table else [0] * count, dtype=np.int8)
+    zones = read_zone_names(table) if table else [""] * count
+    strikes, rates = _read_strikes(bundle, listing.members, progress)
+    survey = Survey(listing.members, listing.xy_mm, strikes, labels, zones)
+    survey.simulated = table is not None and "simulated" in map(str.casefold, table.texts("source"))
+    if unlisted := sorted(set(recordings).difference(listing.members)):
+        survey.notes.append(
+            f"{len(unlisted)} of the recordings, such as {unlisted[0]}, are not in the table "
+            "and were left out."
+        )
+    if len(rates) > 1:
+        survey.notes.append(
+            f"The recordings have different sample rates, and were all brought to {min(rates):,} Hz. "
+            "If they come from different recorders, give each recorder's taps a zone of their own."
+        )
+    return survey
+
+
+def _on_grid(bundle: Bundle, recordings: list[str], grid: Grid) -> _Listing:
+    if len(recordings) != grid.count:
+        raise InputError(
+            f"{bundle.name}: {len(recordings)} recordings, but a {grid} grid has {grid.count} taps"
+        )
+    return _Listing(sorted(recordings, key=natural_order), grid.positions_mm(), None)
+
+
+def _from_table(bundle: Bundle, recordings: list[str], unit: str | None) -> _Listing:
+    table = _find_table(bundle)
+    xy_mm = read_positions_mm(table, unit)
+    index, rows, members = NameIndex(recordings), [], {}
+    for row, file in enumerate(table.texts("file")):
+        if not file and np.isnan(xy_mm[row, 0]):
+            continue
+        try:
+            member = recordings[index.find(file)]
+        except LookupError as error:
+            raise table.error(row, str(error) if file else "the file's name is missing") from error
+        if member in members:
+            raise table.error(row, f"{file} is listed on line {table.lines[members[member]]} too")
+        members[member] = row
+        rows.append(row)
+    if not rows:
+        raise InputError(f"{table.name}: lists no taps")
+    return _Listing(list(members), xy_mm[rows], table.only(rows))
+
+
+def _find_table(bundle: Bundle) -> tables.Table:
+    """The table called taps or, failing that, the only one that gives files and positions."""
+    candidates = [name for name in bundle.members if name.lower().endswith(TABLE_SUFFIXES)]
+    named = [name for name in candidates if name.lower().partition(".")[0] == "taps"]
+    found, refusal = [], None
+    for name in named or candidates[:20]:
+        try:
+            data = bundle.read(name, tables.MOST_BYTES)
+            found.append(tables.read_table(data, name, _COLUMNS, ["file", "x", "y"]))
+        except InputError as error:
+            if named or (len(candidates) == 1 and not name.lower().endswith(".txt")):
+                raise
+            refusal = refusal or (None if isinstance(error, tables.MissingColumnsError) else error)
+    if not found:
+        raise refusal or InputError(
+            f"{bundle.name}: has no taps.csv with the columns file, x_mm and y_mm; "
+            "if the taps were made in rows, give --grid and --pitch-mm instead"
+        )
+    for other in found[1:]:
+        if not _agree(found[0], other):
+            raise InputError(
+                f"{bundle.name}: both {found[0].name} and {other.name} list taps, and they differ; "
+                "keep one of them in the folder"
+            )
+    return found[0]
+
+
+def _agree(table: tables.Table, other: tables.Table) -> bool:
+    """As a workbook does with the CSV saved from it."""
+    return all(
+        table.texts(text) == other.texts(text) for text in ("file", "label", "zone")
+    ) and np.allclose(
+        *(
+            read_positions_mm(each, None if each.headings["x"] != "x" else "mm")
+            for each in (table, other)
+        ),
+        equal_nan=True,
+    )
+
+
+def _read_strikes(
+    bundle: Bundle, members: list[str], progress: Callable[[float], None]
+) -> tuple[Strikes, set[int]]:
+    rates: set[int] = set()
+
+    def decoded(member: str) -> tuple[Floats, int]:
+        with open_recording(
+            bundle.read(member, _MOST_TAP_BYTES), member, LONGEST_TAP_S
+        ) as recording:
+            rates.add(recording.rate_hz)
+            return recording.read(), recording.rate_hz
+
+    def mono(samples: Floats, own_rate_hz: int) -> Floats:
+        return resample(samples[:, min(channel, samples.shape[1] - 1)], own_rate_hz, rate_hz)
+
+    def recordings() -> Iterator[Floats]:
+        for done, member in enumerate(members):
+            if done % 100 == 0:
+                progress(done / len(members))
+            yield mono(*decoded(member))
+
+    pilot = [decoded(member) for member in members[:: -(-len(members) // _PILOT_TAPS)]]
+    channel = choose_channel([samples for samples, _ in pilot])
+    while True:
+        # All are brought to the lowest rate, which the pilot may have missed.
+        rate_hz = min(rates)
+        scale = choose_scale([mono(*each) for each in pilot])
+        strikes = align_strikes(recordings(), rate_hz, scale)
+        if rate_hz == min(rates):
+            return strikes, rates

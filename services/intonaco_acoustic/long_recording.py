@@ -1,0 +1,123 @@
+"""Reading a survey from one long recording: find the taps, and lay them on the grid."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from intonaco_acoustic import rhythm
+from intonaco_acoustic.grid import Grid
+from intonaco_acoustic.strikes import (
+    BEFORE_S,
+    Fault,
+    align_strikes,
+    block_peaks,
+    choose_channel,
+    choose_scale,
+    level_before,
+    rise,
+)
+from intonaco_acoustic.survey import Survey
+from intonaco_io.arrays import Floats
+from intonaco_io.audio import Recording, open_recording
+from intonaco_io.errors import InputError
+
+LONGEST_S = 4 * 3600
+_LONGEST_BOUNCE_S = 0.2
+_CHUNK_BLOCKS = 2000  # of a millisecond each
+
+
+def read_long_recording(
+    path: Path,
+    name: str,
+    grid: Grid,
+    skip_at_s: Sequence[float],
+    missed_at_s: Sequence[float],
+    progress: Callable[[float], None],
+) -> Survey:
+    with open_recording(path, name, LONGEST_S) as recording:
+        rate = recording.rate_hz
+        starts = np.linspace(0, max(recording.frames - 2 * rate, 0), 12).astype(int)
+        pilot = [recording.read(start, start + 2 * rate) for start in np.unique(starts).tolist()]
+        channel = choose_channel(pilot)
+        scale = choose_scale([samples[:, channel] for samples in pilot])
+        block = rate // 1000
+        blocks, strength = find_impacts(_envelope(recording, channel, scale, block, progress))
+        heard_s, bounce_s = _taps_among(blocks * block / rate, strength, grid.count)
+        try:
+            time_s = rhythm.corrected(heard_s, skip_at_s, missed_at_s, recording.frames / rate)
+            misplaced = rhythm.fit_to_grid(time_s, grid)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+
+        def recordings() -> Iterator[Floats]:
+            before_s = min(BEFORE_S, bounce_s / 2)
+            for at_s, next_s in zip(time_s, [*time_s[1:], np.inf], strict=True):
+                end_s = min(at_s + max(bounce_s, 0.06), next_s - before_s)
+                samples = recording.read(round((at_s - before_s) * rate), round(end_s * rate))
+                yield samples[:0, channel] if at_s in missed_at_s else samples[:, channel]
+
+        strikes = align_strikes(recordings(), rate, scale)
+    strikes.fault[misplaced & (strikes.fault == Fault.NONE)] = Fault.OUT_OF_STEP
+    names = [f"{name}#{number}" for number in range(1, grid.count + 1)]
+    labels = np.zeros(grid.count, dtype=np.int8)
+    survey = Survey(names, grid.positions_mm(), strikes, labels, [""] * grid.count, time_s=time_s)
+    if misplaced.any():
+        first, last = (rhythm.clock(at_s) for at_s in time_s[misplaced][[0, -1]])
+        survey.notes.append(
+            f"The count fits the grid, but between {first} and {last} the rhythm suggests one missed "
+            "tap and one stray sound, which would put the taps between them one place out. "
+            "Listen there, and use --skip-at and --missed-at."
+        )
+    return survey
+
+
+def find_impacts(envelope: Floats) -> tuple[Floats, Floats]:
+    """Blocks where a sound starts at once and then dies, and its peak. Voices swell or go on."""
+    if len(envelope) < 3:
+        return np.zeros(0), np.zeros(0)
+    floor = 1e-4 * envelope.max()
+    before = level_before(envelope, 20)
+    before[:3] = np.median(envelope)
+    sudden = envelope > 2 * np.maximum(before, floor)
+    starts = np.flatnonzero(sudden & ~np.r_[False, sudden[:-1]])
+    after = sliding_window_view(np.pad(envelope, (0, 64)), 64)[starts]
+    peak = after[:, :4].max(axis=1, initial=0)
+    lull = after[:, 4:].reshape(-1, 6, 10).max(axis=2, initial=0).min(axis=1, initial=np.inf)
+    dies = lull < 0.55 * peak
+    return starts[dies].astype(float), peak[dies]
+
+
+def _envelope(
+    recording: Recording, channel: int, scale: int, block: int, progress: Callable[[float], None]
+) -> Floats:
+    margin, parts = 4 * block, [np.zeros(0, dtype=np.float32)]
+    for start in range(0, recording.frames, _CHUNK_BLOCKS * block):
+        progress(start / recording.frames)
+        lead = min(start, margin)
+        samples = recording.read(start - lead, start + _CHUNK_BLOCKS * block + margin)[:, channel]
+        level = np.abs(rise(samples, scale))[lead : lead + _CHUNK_BLOCKS * block]
+        if len(level):
+            parts.append(block_peaks(level, block))
+    return np.concatenate(parts)
+
+
+def _taps_among(time_s: Floats, strength: Floats, expected: int) -> tuple[Floats, float]:
+    """Drop the room's small noises and the striker's bounces. Also how long a bounce can come."""
+    if len(time_s) < 2:
+        return time_s, _LONGEST_BOUNCE_S
+    ranked = np.sort(strength)[::-1]
+    # Sound plaster can be many times quieter than hollow, so the bar is set by the quieter taps.
+    loud_enough = strength > np.quantile(ranked[:expected], 0.15) / 4
+    if len(ranked) > expected and ranked[expected - 1] > 2 * ranked[expected]:
+        loud_enough &= strength >= ranked[expected - 1]
+    time_s, strength = time_s[loud_enough], strength[loud_enough]
+    gaps = np.diff(time_s)
+    if not len(gaps):
+        return time_s, _LONGEST_BOUNCE_S
+    bounce_s = min(0.3 * float(np.quantile(gaps, 0.7)), _LONGEST_BOUNCE_S)
+    group = np.cumsum(np.r_[0, gaps > bounce_s])
+    loudest = np.maximum.reduceat(strength, np.flatnonzero(np.r_[True, gaps > bounce_s]))
+    strong = np.flatnonzero(strength > 0.35 * loudest[group])
+    return time_s[strong[np.unique(group[strong], return_index=True)[1]]], bounce_s

@@ -1,0 +1,175 @@
+"""From verdicts at points to areas on the wall."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import contourpy
+import numpy as np
+import shapely
+
+from intonaco_acoustic.assessment import DETACHED_ABOVE, SOUND_BELOW
+from intonaco_acoustic.neighbours import local_pitch_mm, nearest
+from intonaco_io.arrays import Flags, Floats
+from intonaco_io.errors import InputError
+
+_MM2_PER_M2 = 1e6
+_REACH = 0.85  # of the spacing: how far a tap speaks for the wall between it and others
+_MOST_CELLS = 6_000_000
+_EDGE_SHARE = 0.05  # an outline lies between a detached tap and a sound one, barely past neither
+
+
+class Extent(NamedTuple):
+    """An area and its bounds. Low runs through the outermost detached taps; high takes in the
+    uncertain ones, and runs on to the first sound taps."""
+
+    area_m2: float
+    low_m2: float
+    high_m2: float
+
+
+@dataclass(frozen=True)
+class Detachment:
+    outline: shapely.Polygon  # mm
+    extent: Extent
+    tap_count: int
+    open_ended: bool  # it runs into untapped wall, so may be larger
+
+
+@dataclass(frozen=True)
+class SurfaceMap:
+    x_mm: Floats  # the cells' centres; stretches of wall far from any tap are left out
+    y_mm: Floats
+    p_detached: Floats  # (y, x)
+    tapped: Flags  # (y, x)
+    spacing_mm: float
+    tapped_m2: float
+    detachments: list[Detachment]  # largest first
+    total: Extent
+
+
+def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap:
+    """Interpolate taps (n, 2). One that is not `trusted` widens the bounds and founds no area."""
+    pitch, spacing = local_pitch_mm(xy_mm)
+    x_mm, y_mm, step_mm = _cells(xy_mm, pitch, spacing)
+    cells = np.stack(np.meshgrid(x_mm, y_mm), axis=2).reshape(-1, 2)
+    detached = (p_detached > DETACHED_ABOVE) & trusted
+    values = np.stack([p_detached, detached, p_detached >= SOUND_BELOW], axis=1)
+    fields, tapped = _interpolate(xy_mm, values, pitch, spacing, cells)
+    surely, perhaps = (
+        tapped & (fields[:, 1] > 1 - _EDGE_SHARE),
+        tapped & (fields[:, 2] > _EDGE_SHARE),
+    )
+    shape, cell_m2 = (len(y_mm), len(x_mm)), step_mm**2 / _MM2_PER_M2
+
+    outlines = _outlines(x_mm, y_mm, (fields[:, 0] * tapped).reshape(shape))
+    seeds = xy_mm[detached]
+    outline_of, seed = shapely.STRtree(shapely.points(seeds)).query(outlines, "intersects")
+    detachments = []
+    if len(seed):
+        distance, closest = nearest(seeds[seed], cells[perhaps], 1)
+        owner = outline_of[closest[:, 0]]
+        near = distance[:, 0] < 2.5 * spacing[detached][seed][closest[:, 0]]
+        low, high, at_edge = (
+            np.bincount(owner[counted], minlength=len(outlines))
+            for counted in (
+                surely[perhaps],
+                near,
+                (_borders(tapped.reshape(shape)).ravel() & (fields[:, 1] > 0.5))[perhaps],
+            )
+        )
+        for number, count in zip(*np.unique(outline_of, return_counts=True), strict=True):
+            outline = outlines[number].simplify(step_mm / 20)
+            extent = _extent(
+                outline.area / _MM2_PER_M2, low[number] * cell_m2, high[number] * cell_m2
+            )
+            detachments.append(Detachment(outline, extent, int(count), bool(at_edge[number])))
+    detachments.sort(key=lambda detachment: -detachment.extent.area_m2)
+    total = _extent(
+        sum(detachment.extent.area_m2 for detachment in detachments),
+        sum(detachment.extent.low_m2 for detachment in detachments),
+        max(perhaps.sum() * cell_m2, sum(detachment.extent.high_m2 for detachment in detachments)),
+    )
+    return SurfaceMap(
+        x_mm,
+        y_mm,
+        fields[:, 0].reshape(shape),
+        tapped.reshape(shape),
+        float(np.median(spacing)),
+        float(tapped.sum() * cell_m2),
+        detachments,
+        total,
+    )
+
+
+def _extent(area_m2: float, low_m2: float, high_m2: float) -> Extent:
+    bounded = area_m2, min(low_m2, area_m2), max(high_m2, area_m2)
+    return Extent(*(round(float(m2), 6) for m2 in bounded))
+
+
+def _cells(xy_mm: Floats, pitch: Floats, spacing: Floats) -> tuple[Floats, Floats, float]:
+    """A raster of several cells to the pitch, whose edges fall midway between a grid's taps."""
+    finest = float(np.quantile(pitch.min(axis=1), 0.2))
+    for division in (10, 6, 4, 2)[(len(xy_mm) > 1000) + (len(xy_mm) > 10_000) :]:
+        step = finest / division
+        axes = []
+        for along in xy_mm.T:
+            origin = along.min() + step / 2
+            first = np.floor((along - origin - _REACH * spacing) / step).astype(np.int64) - 1
+            last = np.ceil((along - origin + _REACH * spacing) / step).astype(np.int64) + 1
+            order = np.argsort(first)
+            first, last = first[order], np.maximum.accumulate(last[order])
+            breaks = np.flatnonzero(first[1:] > last[:-1])
+            axes.append((origin, first[np.r_[0, breaks + 1]], last[np.r_[breaks, -1]] + 1))
+        if np.prod([float((ends - starts).sum()) for _, starts, ends in axes]) <= _MOST_CELLS:
+            x_mm, y_mm = (
+                origin + step * np.concatenate([np.arange(*run) for run in zip(*runs, strict=True)])
+                for origin, *runs in axes
+            )
+            return x_mm, y_mm, step
+    raise InputError(
+        f"the taps are {finest:.3g} mm apart in places and spread over "
+        f"{np.ptp(xy_mm, axis=0).max() / 1000:.3g} m, too unevenly for one map: "
+        "check the positions, or map each part of the wall on its own"
+    )
+
+
+def _interpolate(
+    xy_mm: Floats, values: Floats, pitch: Floats, spacing: Floats, cells: Floats
+) -> tuple[Floats, Flags]:
+    """Shepard's weights over the four nearest taps (Franke and Nielson 1980), and what is tapped."""
+    fields = np.zeros((len(cells), values.shape[1]), dtype=np.float32)
+    tapped = np.zeros(len(cells), dtype=bool)
+    for start in range(0, len(cells), 200_000):
+        part = slice(start, start + 200_000)
+        distance, index = nearest(xy_mm, cells[part], 6)
+        own = index[:, 0]
+        horizon = distance[:, min(4, distance.shape[1] - 1), None] * 1.001 + 1e-6
+        weight = (np.maximum(horizon - distance, 0) / (distance + 1e-6))[:, :5] ** 1.5
+        weight *= distance[:, :5] <= distance[:, :1] + 1.5 * spacing[own, None]
+        fields[part] = (
+            np.einsum("ck,ckv->cv", weight, values[index[:, :5]]) / weight.sum(1)[:, None]
+        )
+
+        # A tap speaks for its own cell of the grid, and further only towards other taps.
+        tapped[part] = (np.abs(xy_mm[own] - cells[part]) <= pitch[own] / 2).all(axis=1)
+        open_cells = np.flatnonzero(~tapped[part] & (distance[:, 0] <= _REACH * spacing[own]))
+        towards = xy_mm[index[open_cells]] - cells[part][open_cells, None]
+        beyond = np.einsum("ckd,cd->ck", towards, towards[:, 0]) < 0
+        within = distance[open_cells] <= 1.6 * spacing[own[open_cells], None]
+        tapped[start + open_cells] = (beyond & within).any(axis=1)
+    return fields, tapped
+
+
+def _outlines(x_mm: Floats, y_mm: Floats, p_detached: Floats) -> np.ndarray:
+    generator = contourpy.contour_generator(
+        *np.meshgrid(x_mm, y_mm), p_detached, fill_type=contourpy.FillType.OuterOffset
+    )
+    points, offsets = generator.filled(0.501, 2)[:2]
+    rings = (np.split(ring, cuts[1:-1]) for ring, cuts in zip(points, offsets, strict=True))
+    return np.array([shapely.Polygon(outer, holes) for outer, *holes in rings], dtype=object)
+
+
+def _borders(tapped: Flags) -> Flags:
+    inner = np.zeros_like(tapped)
+    inner[1:-1, 1:-1] = tapped[:-2, 1:-1] & tapped[2:, 1:-1] & tapped[1:-1, :-2] & tapped[1:-1, 2:]
+    return tapped & ~inner
