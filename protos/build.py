@@ -18,7 +18,7 @@ LIBS = PROTOS.parent / "libs"
 def generate(*options: str) -> None:
     from google.longrunning import operations_proto_pb2
 
-    operations = Path(operations_proto_pb2.__file__).with_name("operations_proto.proto")
+    operations = Path(str(operations_proto_pb2.__file__)).with_name("operations_proto.proto")
     status = protoc.main(
         [
             "protoc",

@@ -1,0 +1,1 @@
+"""The one way into the mesh: auth, routing, the catalogue, artifacts and Operations."""

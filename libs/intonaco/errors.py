@@ -1,6 +1,7 @@
 """What can go wrong in a call, and the gRPC status that each travels as."""
 
-from intonaco_io.errors import InputError, IntonacoError
+from intonaco_io.errors import InputError as InputError
+from intonaco_io.errors import IntonacoError as IntonacoError
 
 DOMAIN = "intonaco"  # of google.rpc.ErrorInfo
 

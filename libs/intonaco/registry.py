@@ -9,12 +9,12 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from google.longrunning import operations_proto_pb2
-from google.protobuf import descriptor_pool, message_factory
+from google.protobuf import any_pb2, descriptor_pool, message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 
 from intonaco import v1
-from intonaco_io.errors import IntonacoError
+from intonaco_io.errors import InputError, IntonacoError
 
 
 @cache
@@ -74,3 +74,10 @@ def response_class(rpc: MethodDescriptor) -> type[Message]:
     extensions: Any = rpc.GetOptions().Extensions
     name = extensions[operations_proto_pb2.operation_info].response_type
     return message_class(f"{rpc.containing_service.file.package}.{name}")
+
+
+def unpack(packed: any_pb2.Any) -> Any:
+    try:
+        return message_class(packed.TypeName()).FromString(packed.value)
+    except (KeyError, DecodeError) as error:
+        raise InputError(f"cannot read a message of type {packed.TypeName()!r}") from error

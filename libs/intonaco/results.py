@@ -32,7 +32,7 @@ def to_json(message: Message) -> str:
 
 @contextmanager
 def staging(out: Path, *, overwrite: bool) -> Iterator[Path]:
-    """A folder to build a result in, on the same disk as `out`. A failure leaves `out` as it was."""
+    """A folder to build a result in, on the disk of `out`. A failure leaves `out` as it was."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file, not a folder")
     if (out / RESULT).exists() and not overwrite:

@@ -1,4 +1,4 @@
-"""A folder of originals as one file: a ZIP, whose bytes depend only on the files' names and bytes."""
+"""A folder of originals as one file: a ZIP that depends only on the files' names and bytes."""
 
 import os
 import shutil

@@ -1,0 +1,1 @@
+"""Serving, jobs, storage, events and telemetry: written once, and knowing no analysis."""

@@ -22,6 +22,7 @@ _RIM_ALLOWANCE_DB = 3  # a free edge doubles the energy that comes back
 _HOLLOW_DB = 9  # an excess that a single tap can be judged by
 _DISTINCT_DB = 5.4  # an excess that a group of taps can be judged by...
 _DISTINCT_DB_OCTAVES = 12  # ...if it is this broad: a plate has overtones
+_DOUBTFUL = 0.65  # a probability that says uncertain, and leans to detached
 
 
 @dataclass(frozen=True)
@@ -152,15 +153,23 @@ def _with_hollow_taps(
         margin = ((audible - threshold_db) / np.maximum(1, spread / 2)).max(axis=1)
         return logistic(np.minimum(margin, 5 * np.arcsinh(margin / 5))) ** 2
 
-    p_detached = p_group
+    def beside(p_detached: Floats) -> Floats:
+        return np.asarray(np.minimum(2.5 * neighbours.around(p_detached), 1))
+
+    hollow_db = np.maximum(_HOLLOW_DB, 4 * spread)
+    p_detached = np.maximum(p_group, _DOUBTFUL * exceeds(hollow_db))
     for _ in range(3):
-        # A plate hardly moves at its rim, so less is asked of a tap beside a hollow one...
-        beside = np.minimum(2.5 * neighbours.around(p_detached), 1)
-        alone = exceeds(np.maximum(_HOLLOW_DB, 4 * spread) - 4 * beside[:, None])
-        p_detached = np.maximum(p_group, alone)
+        # One tap alone must be plainly hollow. A plate hardly moves at its rim, so less is
+        # asked of a tap beside a detached one...
+        support = beside(np.clip(4 * p_detached - 3, 0, 1))[:, None]
+        p_detached = np.maximum(p_detached, exceeds(hollow_db + 2 - 6 * support))
     # ...and if it rings even a little, it is not called sound.
     faint = exceeds(np.maximum(3, 1.5 * spread) - 1.5 * neighbours.on_rim[:, None])
-    return np.maximum(p_detached, 0.5 * beside**2 * faint)
+    p_detached = np.maximum(p_detached, 0.5 * beside(p_detached) ** 2 * faint)
+    # A free edge or corner flexes too. It takes a tap further in, or a loud ring, to be sure.
+    sure = np.maximum(3 * beside(p_detached * ~neighbours.on_rim), exceeds(hollow_db + 3))
+    ceiling = _DOUBTFUL + (1 - _DOUBTFUL) * np.minimum(sure, 1)
+    return np.asarray(np.where(neighbours.on_rim, p_detached * ceiling, p_detached))
 
 
 def _difference(upper: Floats, lower: Floats) -> Floats:

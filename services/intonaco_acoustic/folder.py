@@ -64,8 +64,8 @@ def read_folder(
         )
     if len(rates) > 1:
         survey.notes.append(
-            f"The recordings have different sample rates, and were all brought to {min(rates):,} Hz. "
-            "If they come from different recorders, give each recorder's taps a zone of their own."
+            f"The recordings have different sample rates, and were all brought to "
+            f"{min(rates):,} Hz. If they come from different recorders, give each its own zone."
         )
     return survey
 
@@ -79,9 +79,10 @@ def _on_grid(bundle: Bundle, recordings: list[str], grid: Grid) -> _Listing:
 
 
 def _from_table(bundle: Bundle, recordings: list[str], unit: str | None) -> _Listing:
-    table = _find_table(bundle)
+    table = _find_table(bundle, unit)
     xy_mm = read_positions_mm(table, unit)
-    index, rows, members = NameIndex(recordings), [], {}
+    index, rows = NameIndex(recordings), []
+    members: dict[str, int] = {}
     for row, file in enumerate(table.texts("file")):
         if not file and np.isnan(xy_mm[row, 0]):
             continue
@@ -98,7 +99,7 @@ def _from_table(bundle: Bundle, recordings: list[str], unit: str | None) -> _Lis
     return _Listing(list(members), xy_mm[rows], table.only(rows))
 
 
-def _find_table(bundle: Bundle) -> tables.Table:
+def _find_table(bundle: Bundle, unit: str | None) -> tables.Table:
     """The table called taps or, failing that, the only one that gives files and positions."""
     candidates = [name for name in bundle.members if name.lower().endswith(TABLE_SUFFIXES)]
     named = [name for name in candidates if name.lower().partition(".")[0] == "taps"]
@@ -117,7 +118,7 @@ def _find_table(bundle: Bundle) -> tables.Table:
             "if the taps were made in rows, give --grid and --pitch-mm instead"
         )
     for other in found[1:]:
-        if not _agree(found[0], other):
+        if not _agree(found[0], other, unit):
             raise InputError(
                 f"{bundle.name}: both {found[0].name} and {other.name} list taps, and they differ; "
                 "keep one of them in the folder"
@@ -125,17 +126,11 @@ def _find_table(bundle: Bundle) -> tables.Table:
     return found[0]
 
 
-def _agree(table: tables.Table, other: tables.Table) -> bool:
+def _agree(table: tables.Table, other: tables.Table, unit: str | None) -> bool:
     """As a workbook does with the CSV saved from it."""
-    return all(
-        table.texts(text) == other.texts(text) for text in ("file", "label", "zone")
-    ) and np.allclose(
-        *(
-            read_positions_mm(each, None if each.headings["x"] != "x" else "mm")
-            for each in (table, other)
-        ),
-        equal_nan=True,
-    )
+    here, there = (read_positions_mm(each, unit) for each in (table, other))
+    same = all(table.texts(text) == other.texts(text) for text in ("file", "label", "zone"))
+    return same and np.allclose(here, there, equal_nan=True)
 
 
 def _read_strikes(

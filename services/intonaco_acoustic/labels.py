@@ -46,7 +46,8 @@ def apply_labels(survey: Survey, path: Path, name: str) -> None:
     table = read_table_file(
         path, name, {"file": FILE, "label": LABEL, "zone": ZONE}, ["file", "label"]
     )
-    index, said = NameIndex(survey.names), {}
+    index = NameIndex(survey.names)
+    said: dict[int, Label] = {}
     zones = {zone.casefold(): zone for zone in survey.zones}
     rows = zip(table.texts("file"), read_labels(table), read_zone_names(table), strict=True)
     for row, (file, label, zone) in enumerate(rows):

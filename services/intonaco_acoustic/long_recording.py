@@ -66,8 +66,8 @@ def read_long_recording(
     if misplaced.any():
         first, last = (rhythm.clock(at_s) for at_s in time_s[misplaced][[0, -1]])
         survey.notes.append(
-            f"The count fits the grid, but between {first} and {last} the rhythm suggests one missed "
-            "tap and one stray sound, which would put the taps between them one place out. "
+            f"The count fits the grid, but between {first} and {last} the rhythm suggests a "
+            "missed tap and a stray sound, which would put the taps between them one place out. "
             "Listen there, and use --skip-at and --missed-at."
         )
     return survey

@@ -33,9 +33,9 @@ class MappedSurvey:
             unknown = [zone.name or "no zone" for zone in zones if zone.basis is Basis.UNKNOWN]
             where = f" in {', '.join(unknown[:10])}" if len(zones) > 1 or zones[0].name else ""
             notes.append(
-                f"The taps alone cannot tell what is sound{where}: even the quietest may be detached, "
-                "so none is called sound. Pick three to ten taps on plaster that you know is sound, "
-                "and name them with --reference or in --labels."
+                f"The taps alone cannot tell what is sound{where}: even the quietest may be "
+                "detached, so none is called sound. Pick three to ten taps on plaster that you "
+                "know is sound, and name them with --reference or in --labels."
             )
         retake = np.array(self.assessment.verdicts) == Verdict.RETAKE
         if retake.any():

@@ -76,7 +76,8 @@ def draw_map(
     box = _box(mapped, photo)
     total = bounded_area(*surface.total)
     if mapped.needs_references:
-        total = f"{f'at least {total}' if surface.detachments else 'cannot tell'}; references are needed"
+        total = f"at least {total}" if surface.detachments else "cannot tell"
+        total += "; references are needed"
     side_px = int(np.clip(8 * max(box.width, box.height) / surface.spacing_mm, 900, 3000))
     subtitle = (
         f"Detached: {total}. Tapped: {surface.tapped_m2:.3g} m², every {surface.spacing_mm:.0f} mm."

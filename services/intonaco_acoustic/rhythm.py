@@ -56,7 +56,7 @@ def fit_to_grid(time_s: Floats, grid: Grid) -> Flags:
             f"heard {len(time_s)} taps, from {clock(time_s[0])} to {clock(time_s[-1])}, "
             f"but a {grid} grid has {grid.count}.\n"
             + "".join(f"  {hint}\n" for hint in hints[:_MOST_HINTS])
-            + "Listen there. --skip-at TIME drops a sound, and --missed-at TIME stands in for a tap."
+            + "Listen there. --skip-at TIME drops a sound; --missed-at TIME stands in for a tap."
         )
 
     misplaced = np.zeros(grid.count, dtype=bool)
@@ -98,13 +98,13 @@ def _hints(time_s: Floats, beats: Floats, grid: Grid, paused_rows: np.bool_) -> 
     """The likeliest places for the count to have gone wrong."""
     hints: list[tuple[float, str]] = []
     surplus = len(time_s) - grid.count
-    for tap in _strays(beats):
+    for tap in _strays(beats).tolist():
         at = clock(time_s[tap])
         text = f"near {grid.place(tap)}: a sound at {at} is off the beat (--skip-at {at})"
         hints.append((1 if surplus > 0 else 3, text))
 
     row_start, row = 0, 1
-    for tap in np.flatnonzero(np.r_[beats, np.inf] > _PAUSE) + 1:
+    for tap in (np.flatnonzero(np.r_[beats, np.inf] > _PAUSE) + 1).tolist():
         count, last = tap - row_start, tap == len(time_s)
         row_ends = last or (
             count >= grid.columns - 2 and (paused_rows or count % grid.columns == 0)

@@ -54,7 +54,8 @@ class Ringing:
     @cached_property
     def features(self) -> Floats:
         """Both spectra as shapes, with the level of the whole taken out."""
-        return np.hstack([self.total_db, self.ring_db]) - self.total_db.mean(axis=1, keepdims=True)
+        level = self.total_db.mean(axis=1, keepdims=True)
+        return np.asarray(np.hstack([self.total_db, self.ring_db]) - level)
 
 
 def _octaves(levels_db: Floats) -> Floats:

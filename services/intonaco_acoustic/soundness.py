@@ -8,7 +8,7 @@ import numpy as np
 from intonaco_acoustic.flexure import Flexure
 from intonaco_acoustic.neighbours import Neighbours
 from intonaco_acoustic.ringing import BANDS_PER_OCTAVE, Ringing
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Floats
 
 _DEAD_DB = -11.5  # the ring's share of a click that no plate follows
 _AUDIBLE_DB = -17

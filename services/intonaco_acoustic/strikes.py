@@ -54,7 +54,7 @@ def rise(samples: Floats, scale: int) -> Floats:
 
 
 def choose_channel(recordings: Sequence[Floats]) -> int:
-    """The channel of (frames, channels) that hears most. Their mean could cancel, or be half hiss."""
+    """The channel of (frames, channels) that hears most. A mean could cancel, or add hiss."""
     channels = max(samples.shape[1] for samples in recordings)
     peaks = [
         np.abs(np.diff(samples, axis=0)).max(axis=0, initial=0)

@@ -1,7 +1,7 @@
 """From verdicts at points to areas on the wall."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import contourpy
 import numpy as np
@@ -15,11 +15,11 @@ from intonaco_io.errors import InputError
 _MM2_PER_M2 = 1e6
 _REACH = 0.85  # of the spacing: how far a tap speaks for the wall between it and others
 _MOST_CELLS = 6_000_000
-_EDGE_SHARE = 0.05  # an outline lies between a detached tap and a sound one, barely past neither
+_CELLS_AT_ONCE = 50_000
 
 
 class Extent(NamedTuple):
-    """An area and its bounds. Low runs through the outermost detached taps; high takes in the
+    """An area and its bounds. Low runs just inside the outermost detached taps; high takes in the
     uncertain ones, and runs on to the first sound taps."""
 
     area_m2: float
@@ -53,17 +53,20 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
     x_mm, y_mm, step_mm = _cells(xy_mm, pitch, spacing)
     cells = np.stack(np.meshgrid(x_mm, y_mm), axis=2).reshape(-1, 2)
     detached = (p_detached > DETACHED_ABOVE) & trusted
-    values = np.stack([p_detached, detached, p_detached >= SOUND_BELOW], axis=1)
-    fields, tapped = _interpolate(xy_mm, values, pitch, spacing, cells)
-    surely, perhaps = (
-        tapped & (fields[:, 1] > 1 - _EDGE_SHARE),
-        tapped & (fields[:, 2] > _EDGE_SHARE),
+    field, tapped, surely, perhaps = np.hstack(
+        [
+            _interpolate(xy_mm, p_detached, detached, pitch, spacing, part)
+            for part in np.array_split(cells, len(cells) // _CELLS_AT_ONCE + 1)
+        ]
     )
+    tapped, surely, perhaps = tapped > 0, surely > 0, perhaps > 0
     shape, cell_m2 = (len(y_mm), len(x_mm)), step_mm**2 / _MM2_PER_M2
 
-    outlines = _outlines(x_mm, y_mm, (fields[:, 0] * tapped).reshape(shape))
+    outlines = _outlines(x_mm, y_mm, (field * tapped).reshape(shape))
     seeds = xy_mm[detached]
-    outline_of, seed = shapely.STRtree(shapely.points(seeds)).query(outlines, "intersects")
+    outline_of, seed = shapely.STRtree(np.asarray(shapely.points(seeds))).query(
+        outlines, "intersects"
+    )
     detachments = []
     if len(seed):
         distance, closest = nearest(seeds[seed], cells[perhaps], 1)
@@ -74,7 +77,7 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
             for counted in (
                 surely[perhaps],
                 near,
-                (_borders(tapped.reshape(shape)).ravel() & (fields[:, 1] > 0.5))[perhaps],
+                (_borders(tapped.reshape(shape)).ravel() & (field > DETACHED_ABOVE))[perhaps],
             )
         )
         for number, count in zip(*np.unique(outline_of, return_counts=True), strict=True):
@@ -92,7 +95,7 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
     return SurfaceMap(
         x_mm,
         y_mm,
-        fields[:, 0].reshape(shape),
+        field.reshape(shape),
         tapped.reshape(shape),
         float(np.median(spacing)),
         float(tapped.sum() * cell_m2),
@@ -134,38 +137,42 @@ def _cells(xy_mm: Floats, pitch: Floats, spacing: Floats) -> tuple[Floats, Float
 
 
 def _interpolate(
-    xy_mm: Floats, values: Floats, pitch: Floats, spacing: Floats, cells: Floats
-) -> tuple[Floats, Flags]:
-    """Shepard's weights over the four nearest taps (Franke and Nielson 1980), and what is tapped."""
-    fields = np.zeros((len(cells), values.shape[1]), dtype=np.float32)
-    tapped = np.zeros(len(cells), dtype=bool)
-    for start in range(0, len(cells), 200_000):
-        part = slice(start, start + 200_000)
-        distance, index = nearest(xy_mm, cells[part], 6)
-        own = index[:, 0]
-        horizon = distance[:, min(4, distance.shape[1] - 1), None] * 1.001 + 1e-6
-        weight = (np.maximum(horizon - distance, 0) / (distance + 1e-6))[:, :5] ** 1.5
-        weight *= distance[:, :5] <= distance[:, :1] + 1.5 * spacing[own, None]
-        fields[part] = (
-            np.einsum("ck,ckv->cv", weight, values[index[:, :5]]) / weight.sum(1)[:, None]
-        )
+    xy_mm: Floats,
+    p_detached: Floats,
+    detached: Flags,
+    pitch: Floats,
+    spacing: Floats,
+    cells: Floats,
+) -> Floats:
+    """Four rows: each cell's probability, and if it is tapped, surely and perhaps detached."""
+    distance, index = nearest(xy_mm, cells, 6)
+    own = index[:, 0]
+    steps = (distance / spacing[own, None]).astype(np.float32)
+    # Shepard's weights, which fade out at the furthest tap (Franke and Nielson 1980).
+    horizon = np.minimum(steps[:, -1:], steps[:, :1] + 1.05) * 1.001 + 1e-3
+    weight = np.square(np.maximum(horizon - steps, 0) * horizon / (steps + 0.35))
+    field = np.einsum("ck,ck->c", weight, p_detached[index]) / weight.sum(axis=1)
 
-        # A tap speaks for its own cell of the grid, and further only towards other taps.
-        tapped[part] = (np.abs(xy_mm[own] - cells[part]) <= pitch[own] / 2).all(axis=1)
-        open_cells = np.flatnonzero(~tapped[part] & (distance[:, 0] <= _REACH * spacing[own]))
-        towards = xy_mm[index[open_cells]] - cells[part][open_cells, None]
-        beyond = np.einsum("ckd,cd->ck", towards, towards[:, 0]) < 0
-        within = distance[open_cells] <= 1.6 * spacing[own[open_cells], None]
-        tapped[start + open_cells] = (beyond & within).any(axis=1)
-    return fields, tapped
+    # A tap speaks for its own cell of the grid, and further only towards other taps.
+    tapped = np.asarray((np.abs(xy_mm[own] - cells) <= pitch[own] / 2).all(axis=1))
+    between = np.flatnonzero(~tapped & (steps[:, 0] <= _REACH))
+    towards = xy_mm[index[between]] - cells[between, None]
+    beyond = np.einsum("ckd,cd->ck", towards, towards[:, 0]) < 0
+    tapped[between] = (beyond & (steps[between] <= 1.6)).any(axis=1)
+
+    # An outline lies somewhere between two taps. The plaster flexes a little beyond the void,
+    # so the inner bound keeps just inside the last detached taps.
+    surely = tapped & (detached[index] | (steps > 1.15)).all(axis=1)
+    perhaps = tapped & ((p_detached[index] >= SOUND_BELOW) & (steps < 0.95)).any(axis=1)
+    return np.stack([field, tapped, surely, perhaps], dtype=np.float32)
 
 
 def _outlines(x_mm: Floats, y_mm: Floats, p_detached: Floats) -> np.ndarray:
     generator = contourpy.contour_generator(
         *np.meshgrid(x_mm, y_mm), p_detached, fill_type=contourpy.FillType.OuterOffset
     )
-    points, offsets = generator.filled(0.501, 2)[:2]
-    rings = (np.split(ring, cuts[1:-1]) for ring, cuts in zip(points, offsets, strict=True))
+    filled: Any = generator.filled(0.501, 2)
+    rings = (np.split(ring, cuts[1:-1]) for ring, cuts in zip(*filled, strict=True))
     return np.array([shapely.Polygon(outer, holes) for outer, *holes in rings], dtype=object)
 
 

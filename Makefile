@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CONTRACTS := $(wildcard protos/intonaco/v1/*.proto)
+
+# Make would expand a $ in the path, and the shell would split it: pass it on as it was typed.
+override SURVEY := $(value SURVEY)
+export SURVEY
+
+.PHONY: setup demo lint test test-full bench
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml protos/build.py $(CONTRACTS)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Intonaco needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: setup
+	@test -n "$$SURVEY" || $(BIN)/intonaco taps simulate --out demo-output/simulated-wall --overwrite --server ''
+	@$(BIN)/intonaco up --data demo-output/mesh --port 0 -- \
+		$(BIN)/intonaco taps map "$${SURVEY:-demo-output/simulated-wall}" --out demo-output/map --overwrite --artwork demo
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	mkdir -p build
+	$(BIN)/python protos/build.py build/contracts.binpb
+	$(BIN)/buf lint build/contracts.binpb --config protos/buf.yaml
+
+test: lint
+	$(BIN)/pytest -m 'not full'
+
+test-full: lint
+	$(BIN)/pytest
+
+bench: setup
+	$(BIN)/python -m benchmarks

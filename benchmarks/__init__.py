@@ -1,0 +1,1 @@
+"""Every target beside its measured figure: `make bench`."""

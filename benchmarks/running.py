@@ -1,0 +1,54 @@
+"""A real `intonaco up` to measure and test against."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from intonaco import Client
+
+INTONACO = str(Path(sys.executable).with_name("intonaco"))
+
+
+@dataclass(frozen=True)
+class RunningMesh:
+    folder: Path
+    launcher: subprocess.Popen[str]
+    addresses: dict[str, str]
+    token: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return os.environ | {
+            "INTONACO_SERVER": self.addresses["gateway"],
+            "INTONACO_TOKEN": self.token,
+        }
+
+    def client(self) -> Client:
+        return Client(self.addresses["gateway"], self.token)
+
+
+@contextmanager
+def running_mesh(folder: Path, **settings: str) -> Iterator[RunningMesh]:
+    environment = os.environ | {
+        f"INTONACO_{name.upper()}": value for name, value in settings.items()
+    }
+    command = [INTONACO, "up", "--data", str(folder), "--port", "0"]
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as launcher:
+        try:
+            assert launcher.stdout is not None
+            said = ""
+            while "Ctrl-C stops it" not in said:
+                if not (line := launcher.stdout.readline()):
+                    raise RuntimeError(f"the mesh did not start:\n{said}")
+                said += line
+            addresses = json.loads((folder / "mesh.json").read_text())
+            yield RunningMesh(folder, launcher, addresses, (folder / "token").read_text())
+        finally:
+            launcher.terminate()

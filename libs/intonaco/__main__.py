@@ -1,0 +1,3 @@
+from intonaco.cli import main
+
+main(prog_name="intonaco")
