@@ -20,6 +20,7 @@ from benchmarks.surveys import Known, simulated
 from intonaco import Client
 
 _RUNS = 5
+_NO_SERVER = os.environ | {"INTONACO_SERVER": ""}
 
 
 def run() -> None:
@@ -32,10 +33,10 @@ def run() -> None:
         sizes = {256: simulated(seed=7), 1600: wall, 16_000: _tiled(wall)}
         paths = {count: known.write(folder / f"wall-{count}") for count, known in sizes.items()}
 
-        def local(survey: Path, *options: str) -> float:
+        def local(survey: Path, *options: str, env: dict[str, str] = _NO_SERVER) -> float:
             return _timed(
                 lambda: _process(
-                    INTONACO, "taps", "map", survey, "--out", next(outs), "--server", "", *options
+                    INTONACO, "taps", "map", survey, "--out", next(outs), *options, env=env
                 )
             )
 
@@ -65,11 +66,7 @@ def run() -> None:
         with running_mesh(folder / "mesh") as mesh, mesh.client() as client:
             figure("intonaco up, until ready", f"{time.perf_counter() - started:.2f}")
             for count, survey in paths.items():
-                command = _timed(
-                    lambda: _process(
-                        INTONACO, "taps", "map", survey, "--out", next(outs), env=mesh.environment
-                    )
-                )
+                command = local(survey, env=mesh.environment)
                 measured = (
                     f"{called(Client(''), survey):.2f}; {called(client, survey):.2f}; {command:.2f}"
                 )

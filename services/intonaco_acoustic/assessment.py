@@ -11,7 +11,7 @@ from intonaco_acoustic.neighbours import Neighbours
 from intonaco_acoustic.odds import log_odds, logistic
 from intonaco_acoustic.picus import p_detached_by_index, picus_index
 from intonaco_acoustic.ringing import Ringing, measure_ringing
-from intonaco_acoustic.soundness import quiet_taps_are_sound
+from intonaco_acoustic.soundness import cautious, quiet_taps_are_sound, with_references
 from intonaco_acoustic.strikes import Fault
 from intonaco_acoustic.survey import Label, Survey
 from intonaco_io.arrays import Floats, Indices
@@ -116,12 +116,11 @@ def _judge(
         taught = learn_from_labels(p_detached, ringing, xy_mm, labelled, 1.0 * detached[labelled])
         return taught, Basis.LABELS, band_hz
     if sound.any():
-        return p_detached, Basis.REFERENCES, band_hz
+        return with_references(ringing, xy_mm, flexure, sound), Basis.REFERENCES, band_hz
     contradicted = detached.any() and np.mean(p_detached[detached] < SOUND_BELOW) > 0.25
     if not contradicted and quiet_taps_are_sound(ringing, xy_mm, flexure):
         return p_detached, Basis.TAPS, band_hz
-    # The order of the taps still holds, but none of them may be called sound.
-    return np.maximum(p_detached, 0.35 + 0.3 * p_detached), Basis.UNKNOWN, band_hz
+    return cautious(flexure), Basis.UNKNOWN, band_hz
 
 
 def _lean_on_neighbours(p_detached: Floats, survey: Survey) -> Floats:

@@ -28,6 +28,8 @@ _DOUBTFUL = 0.65  # a probability that says uncertain, and leans to detached
 @dataclass(frozen=True)
 class Flexure:
     p_detached: Floats  # (taps,), if the baseline is sound
+    p_plainly_hollow: Floats  # (taps,): of ringing more than any solid wall does
+    standing: Floats  # (taps,): how far each stands out, in standard deviations
     band_hz: float  # where the taps that stand out ring most
     contrast: float  # their excess, in standard deviations of the baseline; 0 if none stand out
 
@@ -65,6 +67,8 @@ def find_flexure(ringing: Ringing, neighbours: Neighbours, references: Flags) ->
     broad = np.minimum(audible, 0.6 * extra_ring.sum(axis=1, keepdims=True) / BANDS_PER_OCTAVE)
     return Flexure(
         _with_hollow_taps(p_group, neighbours, broad, spread),
+        logistic((broad - np.maximum(_HOLLOW_DB, 4 * spread) - 4).max(axis=1)),
+        standing,
         float(ringing.centre_hz[emphasis.argmax() + 1]),
         excess_db / float(spread @ emphasis) if distinct > 0.75 else 0.0,
     )

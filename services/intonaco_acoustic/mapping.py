@@ -37,6 +37,11 @@ class MappedSurvey:
                 "detached, so none is called sound. Pick three to ten taps on plaster that you "
                 "know is sound, and name them with --reference or in --labels."
             )
+        elif self.assessment.verdicts.count(Verdict.UNCERTAIN) > 0.25 * len(survey.names):
+            notes.append(
+                "The taps vary too much for a clear map. Label more of them in --labels, "
+                "both sound and detached, and give different masonry its own zone."
+            )
         retake = np.array(self.assessment.verdicts) == Verdict.RETAKE
         if retake.any():
             faults = Counter(Fault(fault).reason for fault in survey.strikes.fault[retake].tolist())
