@@ -36,6 +36,12 @@ def generate(*options: str) -> None:
     )
     if status:
         raise SystemExit("protoc failed")
+    for module in LIBS.glob("intonaco/v1/*_pb2.py"):
+        # The same messages, without the import of gRPC that a local run would wait for.
+        text = module.read_text().replace(
+            "import operations_pb2 as", "import operations_proto_pb2 as"
+        )
+        module.write_text(text)
 
 
 class StubHook(BuildHookInterface[Any]):

@@ -40,8 +40,9 @@ def test_nothing_is_overwritten_unasked_and_edits_not_even_then(wall_folder, tmp
     def run(*more):
         return intonaco("taps", "map", "wall", "--out", *more, cwd=tmp_path)
 
-    assert "is not from a result" in run("wall", "--overwrite").stderr
-    assert (survey / "taps.csv").read_bytes() == table
+    (tmp_path / "taps.csv").write_bytes(table)
+    assert "is not from a result" in run(".", "--overwrite").stderr
+    assert (tmp_path / "taps.csv").read_bytes() == table
     assert run("wall/map").returncode == 0
     assert "--overwrite" in run("wall/map").stderr
     assert run("wall/map", "--overwrite").returncode == 0
@@ -86,3 +87,10 @@ def test_help_and_a_local_map_load_nothing_heavy(wall_folder, tmp_path):
     modules = loaded_by("taps", "map", wall_folder, "--out", tmp_path / "map")
     assert "numpy" in modules
     assert not modules & {"scipy", "grpc", "nats", "minio", "pydantic", "torch"}
+
+
+def test_overwriting_never_deletes_the_survey_being_mapped(tmp_path):
+    intonaco("taps", "simulate", "--out", "wall", "--taps-per-side", 6, cwd=tmp_path)
+    done = intonaco("taps", "map", "wall", "--out", "wall", "--overwrite", cwd=tmp_path)
+    assert "is the input itself" in done.stderr
+    assert len(list(tmp_path.glob("wall/*.wav"))) == 36

@@ -116,7 +116,7 @@ class _Kind:
             if dependants and not request.force:
                 raise InUseError(
                     f"{name} is needed by {len(dependants)} resources, such as {dependants[0]}; "
-                    "force deletes those too"
+                    "with force (--force), those are deleted too"
                 )
             return [changes.deleted(each) for each in (name, *dependants)]
 

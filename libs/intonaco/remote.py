@@ -168,8 +168,7 @@ def _find_originals(
         if artifact.sha256 not in found.sources and place and place.exists():
             found.add(place, kinds)
         if artifact.sha256 not in found.sources:
-            raise InputError(
-                f"{place or artifact.file_name}: has moved or changed since the result was made; "
-                "name the original with --input, or run the analysis again"
-            )
+            lost = f"{place}: has moved or changed since the result was made"
+            unknown = f"{folder}: does not say where its original, {artifact.file_name}, is"
+            raise InputError(f"{lost if place else unknown}; name the original with --input")
     return found

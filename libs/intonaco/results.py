@@ -58,6 +58,9 @@ def publish(response: Any, built: Path, out: Path, sources: Mapping[str, Source]
         for name, sha256 in earlier.items()
         if (out / name).is_file() and describe(out / name).sha256 == sha256
     }
+    for source in sources.values():
+        if source.original.parent == out.resolve() and source.original.name in earlier:
+            raise InputError(f"{source.original}: is an input of this run; choose another --out")
     for name in names:
         if (out / name).exists() and name not in replaceable:
             whose = "was edited after it was written" if name in earlier else "is not from a result"

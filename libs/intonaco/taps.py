@@ -31,6 +31,7 @@ class Taps:
         pitch_mm: float = 0,
         row_pitch_mm: float = 0,
         back_and_forth: bool = False,
+        trust_count: bool = False,
         skip_at_s: Sequence[float] = (),
         missed_at_s: Sequence[float] = (),
         method: Literal["flexure", "picus"] = "flexure",
@@ -59,7 +60,7 @@ class Taps:
             if grid or pitch_mm or row_pitch_mm or back_and_forth:
                 built.grid.columns, built.grid.rows = grid or (0, 0)
                 built.grid.pitch_mm, built.grid.row_pitch_mm = pitch_mm, row_pitch_mm
-                built.grid.back_and_forth = back_and_forth
+                built.grid.back_and_forth, built.grid.trust_count = back_and_forth, trust_count
             if photo is not None:
                 built.photograph.picture.CopyFrom(inputs.add(photo))
                 built.photograph.width_mm = photo_width_mm

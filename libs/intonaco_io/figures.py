@@ -11,3 +11,10 @@ def bounded_area(area_m2: float, low_m2: float, high_m2: float) -> str:
     scale = 10**decimals
     low, high = math.floor(low_m2 * scale + 1e-6) / scale, math.ceil(high_m2 * scale - 1e-6) / scale
     return f"{area_m2:.{decimals}f} m² ({low:.{decimals}f} to {high:.{decimals}f})"
+
+
+def bounded_total(area_m2: float, low_m2: float, high_m2: float, *, incomplete: bool) -> str:
+    """A total that never reads as "none" when the truth is "not known"."""
+    if incomplete and not area_m2:
+        return "cannot tell"
+    return "at least " * incomplete + bounded_area(area_m2, low_m2, high_m2)

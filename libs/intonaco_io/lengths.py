@@ -23,7 +23,7 @@ _NUMBER = {
 def axis_heading(axis: str) -> str:
     """The pattern for a position's heading: x, x_mm, X (cm), pos x [m] and the like."""
     word = "(pos|position|coord|coordinate)"
-    return rf"({word}_?)?{axis}(_?{word})?(_in)?(_?{_UNIT})?"
+    return rf"({word}_?)?{axis}(_?{word})?((_in)?_?{_UNIT})?"
 
 
 def read_positions_mm(table: Table, unit: str | None) -> Floats:

@@ -169,7 +169,7 @@ def _sheets(data: bytes, name: str) -> Iterator[Iterator[Row]]:
                     raise InputError(f"{name}: unpacks to more than {MOST_BYTES >> 16} MiB")
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             if sheet.total_height * sheet.total_width > _MOST_CELLS:
                 raise InputError(f"{name}: sheet {title!r} spans more than {_MOST_CELLS:,} cells")
             rows = enumerate(sheet.to_python(skip_empty_area=False), start=1)

@@ -100,7 +100,7 @@ def _run_beside(supervisor: Supervisor, command: Sequence[str], environment: dic
 
 def _how_to_connect(folder: Path, address: str) -> str:
     lines = [f"  export INTONACO_SERVER={address}"]
-    if folder != home.data_folder().resolve():
+    if folder != home.data_folder().resolve() or "INTONACO_DATA" in os.environ:
         lines.append(f"  export INTONACO_TOKEN=$(cat {shlex.quote(str(folder / home.TOKEN))})")
     return "\n".join(["In another terminal:", *lines, "Ctrl-C stops it."])
 

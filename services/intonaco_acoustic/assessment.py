@@ -52,32 +52,37 @@ class Assessment:
     verdicts: list[Verdict]
     picus_index: Floats  # NaN in zones without references
     zones: list[Zone]
+    hollow_references: list[int]  # taps labelled sound that ring like a void
 
 
 def assess(survey: Survey, *, by_picus_index: bool = False) -> Assessment:
     fault, labels = survey.strikes.fault, survey.labels
     ringing = measure_ringing(survey.strikes)
+    lessons = np.where(fault == Fault.NONE, labels, Label.NONE)  # the labels to learn from
     p_detached, index = np.full((2, len(fault)), np.nan)
     members: dict[str, list[int]] = {}
     for tap, name in enumerate(survey.zones):
         members.setdefault(name, []).append(tap)
 
-    zones = []
+    zones, hollow = [], []
     for name, listed in members.items():
         taps = np.array(listed)
         good, heard = taps[fault[taps] == Fault.NONE], taps[fault[taps] != Fault.SILENT]
-        references = good[labels[good] == Label.SOUND]
+        hollow += (doubted := _hollow_references(survey, ringing, good)).tolist()
+        lessons[doubted] = Label.NONE
+        references = good[lessons[good] == Label.SOUND]
         if len(references):
             index[heard] = picus_index(survey.strikes, heard, references)
-        elif by_picus_index:
+        if by_picus_index and len(references) < 3:
             where = f" in zone {name!r}" if name else ""
-            raise InputError(f"the PICUS index needs reference taps{where}: label a few as sound")
+            raise InputError(f"the PICUS index needs three or more reference taps{where}")
 
         chosen = index if by_picus_index else None
         if len(heard) > len(good):
             # Spoilt taps get their answer from a run of their own, and teach the others nothing.
-            p_detached[heard], basis, band_hz = _judge(survey, ringing, heard, chosen)
-        p_detached[good], basis, band_hz = _judge(survey, ringing, good, chosen)
+            p_detached[heard], basis, band_hz = _judge(survey, ringing, heard, lessons, chosen)
+        if len(good) >= _FEWEST_TO_COMPARE or len(good) == len(heard):
+            p_detached[good], basis, band_hz = _judge(survey, ringing, good, lessons, chosen)
         zones.append(Zone(name, len(taps), basis, band_hz))
 
     p_detached[labels == Label.SOUND], p_detached[labels == Label.DETACHED] = 0, 1
@@ -88,7 +93,7 @@ def assess(survey: Survey, *, by_picus_index: bool = False) -> Assessment:
         Verdict.RETAKE if retake else verdict_for(p)
         for p, retake in zip(p_detached.round(5).tolist(), spoilt.tolist(), strict=True)
     ]
-    return Assessment(p_detached, verdicts, index, zones)
+    return Assessment(p_detached, verdicts, index, zones, hollow)
 
 
 def verdict_for(p_detached: float) -> Verdict:
@@ -97,14 +102,27 @@ def verdict_for(p_detached: float) -> Verdict:
     return Verdict.DETACHED if p_detached > DETACHED_ABOVE else Verdict.UNCERTAIN
 
 
+def _hollow_references(survey: Survey, ringing: Ringing, taps: Indices) -> Indices:
+    """One reference on a void would pass that void, and all like it, as sound."""
+    labels = survey.labels[taps]
+    sound = labels == Label.SOUND
+    # Many labels of both kinds may teach something that the physics does not know.
+    if len(taps) < 12 or not sound.any() or np.sum(labels == Label.DETACHED) > 2:
+        return taps[:0]
+    neighbours = Neighbours.among(survey.xy_mm[taps])
+    untaught = find_flexure(ringing.of(taps), neighbours, np.zeros_like(sound))
+    return np.asarray(
+        taps[sound & (untaught.p_detached > 0.9) & (untaught.p_plainly_hollow > 0.75)]
+    )
+
+
 def _judge(
-    survey: Survey, ringing: Ringing, taps: Indices, index: Floats | None
+    survey: Survey, ringing: Ringing, taps: Indices, lessons: Indices, index: Floats | None
 ) -> tuple[Floats, Basis, float | None]:
     if len(taps) < _FEWEST_TO_COMPARE:
         return np.full(len(taps), 0.5), Basis.UNKNOWN, None
     ringing, xy_mm = ringing.of(taps), survey.xy_mm[taps]
-    labels = np.where(survey.strikes.fault[taps] == Fault.NONE, survey.labels[taps], Label.NONE)
-    sound, detached = labels == Label.SOUND, labels == Label.DETACHED
+    sound, detached = lessons[taps] == Label.SOUND, lessons[taps] == Label.DETACHED
     neighbours = Neighbours.among(xy_mm)
     if index is not None:
         return p_detached_by_index(index[taps], sound, neighbours), Basis.REFERENCES, None

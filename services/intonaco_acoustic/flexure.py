@@ -51,7 +51,8 @@ def find_flexure(ringing: Ringing, neighbours: Neighbours, references: Flags) ->
     core = member * logistic(2 * (standing - np.average(standing, weights=member)))
     core_less_rest = _difference(say * core, say * (1 - member))
     excess_db = float(core_less_rest @ excess @ emphasis)
-    breadth = np.maximum(core_less_rest @ ringing.ring_db, 0).sum() / BANDS_PER_OCTAVE
+    extra_ring = ringing.ring_db - np.median(ringing.ring_db[baseline], axis=0)
+    breadth = np.maximum(core_less_rest @ extra_ring, 0).sum() / BANDS_PER_OCTAVE
     # Any wall can be split in two. The swaying of the whole wall is narrow, and noise is slight.
     distinct = float(
         logistic(2 * (excess_db - _DISTINCT_DB - 3 / np.sqrt(say @ core)))
@@ -63,8 +64,10 @@ def find_flexure(ringing: Ringing, neighbours: Neighbours, references: Flags) ->
         shift = neighbours.denoise(ringing.shift_db @ emphasis)
         unlike = shift - np.median(shift[baseline]) - max(4, 2 * float(spread @ emphasis))
         p_group = np.maximum(p_group, 0.5 * logistic(1.5 * unlike))
-    extra_ring = np.maximum(ringing.ring_db - np.median(ringing.ring_db[baseline], axis=0), 0)
-    broad = np.minimum(audible, 0.6 * extra_ring.sum(axis=1, keepdims=True) / BANDS_PER_OCTAVE)
+    own_breadth = np.maximum(extra_ring, 0).sum(axis=1, keepdims=True) / BANDS_PER_OCTAVE
+    broad = np.minimum(audible, 0.6 * own_breadth)
+    if baseline.mean() < 0.25:
+        spread = np.minimum(spread, 2.5)  # the scatter is then the plates' own, not noise
     return Flexure(
         _with_hollow_taps(p_group, neighbours, broad, spread),
         logistic((broad - np.maximum(_HOLLOW_DB, 4 * spread) - 4).max(axis=1)),
@@ -113,6 +116,7 @@ def _excess(ringing: Ringing, neighbours: Neighbours, baseline: Flags) -> tuple[
     ring, shift = (levels - np.median(levels[baseline], axis=0) for levels in (ring, shift))
     excess = np.minimum(ring + 1, shift)
     deviation = np.abs(excess[baseline] - np.median(excess[baseline], axis=0))
+    # A small baseline can agree by chance, so the noise of single taps sets a floor.
     spread = np.maximum(1.48 * np.median(deviation, axis=0), neighbours.scatter(excess))
     allowance = np.clip(excess / 2, 0, _RIM_ALLOWANCE_DB) * neighbours.on_rim[:, None]
     return excess - allowance, np.maximum(spread, 1)

@@ -57,6 +57,8 @@ def read_folder(
     strikes, rates = _read_strikes(bundle, listing.members, progress)
     survey = Survey(listing.members, listing.xy_mm, strikes, labels, zones)
     survey.simulated = table is not None and "simulated" in map(str.casefold, table.texts("source"))
+    if grid and any(name.lower().partition(".")[0] == "taps" for name in bundle.members):
+        survey.notes.append("The folder's own table was not read, since a grid was given.")
     if unlisted := sorted(set(recordings).difference(listing.members)):
         survey.notes.append(
             f"{len(unlisted)} of the recordings, such as {unlisted[0]}, are not in the table "

@@ -16,6 +16,7 @@ class Grid:
     pitch_mm: float
     row_pitch_mm: float
     back_and_forth: bool = False
+    trust_count: bool = False  # in a long recording, whatever the rhythm suggests
 
     def __post_init__(self) -> None:
         if self.columns < 1 or self.rows < 1:

@@ -78,7 +78,14 @@ def _survey(request: pb.MapTapsRequest, workspace: Workspace) -> Survey:
     grid, asked = None, request.grid
     if request.HasField("grid"):
         row_pitch_mm = asked.row_pitch_mm or asked.pitch_mm
-        grid = Grid(asked.columns, asked.rows, asked.pitch_mm, row_pitch_mm, asked.back_and_forth)
+        grid = Grid(
+            asked.columns,
+            asked.rows,
+            asked.pitch_mm,
+            row_pitch_mm,
+            asked.back_and_forth,
+            asked.trust_count,
+        )
     path, name = workspace.read(request.survey), request.survey.file_name
     if name.lower().endswith(TABLE_SUFFIXES):
         raise InputError(f"{name}: is a table; give the folder that holds it and the recordings")
@@ -142,6 +149,7 @@ def _response(mapped: MappedSurvey) -> pb.MapTapsResponse:
             )
             for zone in mapped.assessment.zones
         ],
+        incomplete=mapped.is_incomplete,
         simulated=mapped.survey.simulated,
         notes=mapped.notes,
     )

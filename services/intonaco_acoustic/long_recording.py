@@ -25,6 +25,7 @@ from intonaco_io.errors import InputError
 
 LONGEST_S = 4 * 3600
 _LONGEST_BOUNCE_S = 0.2
+_RISE_BLOCKS = 3
 _CHUNK_BLOCKS = 2000  # of a millisecond each
 
 
@@ -47,7 +48,7 @@ def read_long_recording(
         heard_s, bounce_s = _taps_among(blocks * block / rate, strength, grid.count)
         try:
             time_s = rhythm.corrected(heard_s, skip_at_s, missed_at_s, recording.frames / rate)
-            misplaced = rhythm.fit_to_grid(time_s, grid)
+            misplaced, note = rhythm.fit_to_grid(time_s, grid)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
 
@@ -63,13 +64,7 @@ def read_long_recording(
     names = [f"{name}#{number}" for number in range(1, grid.count + 1)]
     labels = np.zeros(grid.count, dtype=np.int8)
     survey = Survey(names, grid.positions_mm(), strikes, labels, [""] * grid.count, time_s=time_s)
-    if misplaced.any():
-        first, last = (rhythm.clock(at_s) for at_s in time_s[misplaced][[0, -1]])
-        survey.notes.append(
-            f"The count fits the grid, but between {first} and {last} the rhythm suggests a "
-            "missed tap and a stray sound, which would put the taps between them one place out. "
-            "Listen there, and use --skip-at and --missed-at."
-        )
+    survey.notes += [note] if note else []
     return survey
 
 
@@ -77,16 +72,18 @@ def find_impacts(envelope: Floats) -> tuple[Floats, Floats]:
     """Blocks where a sound starts at once and then dies, and its peak. Voices swell or go on."""
     if len(envelope) < 3:
         return np.zeros(0), np.zeros(0)
-    floor = 1e-4 * envelope.max()
-    before = level_before(envelope, 20)
-    before[:3] = np.median(envelope)
-    sudden = envelope > 2 * np.maximum(before, floor)
+    before = np.roll(level_before(envelope, 25), _RISE_BLOCKS)
+    before[: _RISE_BLOCKS + 3] = np.median(envelope)
+    sudden = envelope > 2.5 * np.maximum(before, 1e-4 * envelope.max())
     starts = np.flatnonzero(sudden & ~np.r_[False, sudden[:-1]])
-    after = sliding_window_view(np.pad(envelope, (0, 64)), 64)[starts]
-    peak = after[:, :4].max(axis=1, initial=0)
-    lull = after[:, 4:].reshape(-1, 6, 10).max(axis=2, initial=0).min(axis=1, initial=np.inf)
-    dies = lull < 0.55 * peak
-    return starts[dies].astype(float), peak[dies]
+    after = sliding_window_view(np.pad(envelope, (0, 150)), 150)[starts]
+    # A phone's codec puts a faint echo before a knock, and a room draws out its body.
+    peak = after[:, :20].max(axis=1, initial=0)
+    onsets = starts + (after[:, :20] > 0.35 * peak[:, None]).argmax(axis=1)
+    lull = after[:, 10:].reshape(-1, 14, 10).max(axis=2, initial=0).min(axis=1, initial=np.inf)
+    dies = lull < 0.4 * peak
+    onsets, first = np.unique(onsets[dies], return_index=True)
+    return onsets.astype(float), peak[dies][first]
 
 
 def _envelope(

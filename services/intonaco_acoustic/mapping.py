@@ -1,6 +1,7 @@
 """The main job, on a survey in memory: verdicts, areas, and what to tell the conservator."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,38 +27,60 @@ class MappedSurvey:
         return any(zone.basis is Basis.UNKNOWN for zone in self.assessment.zones)
 
     @property
+    def is_incomplete(self) -> bool:
+        return self.needs_references or self._share(Verdict.RETAKE) > 0.25
+
+    @property
     def notes(self) -> list[str]:
-        survey, notes = self.survey, []
+        return [*self._on_the_basis(), *self._on_the_taps(), *self.survey.notes]
+
+    def _share(self, verdict: Verdict) -> float:
+        return self.assessment.verdicts.count(verdict) / len(self.survey.names)
+
+    def _on_the_basis(self) -> Iterator[str]:
+        zones = self.assessment.zones
         if self.needs_references:
-            zones = self.assessment.zones
             unknown = [zone.name or "no zone" for zone in zones if zone.basis is Basis.UNKNOWN]
             where = f" in {', '.join(unknown[:10])}" if len(zones) > 1 or zones[0].name else ""
-            notes.append(
+            yield (
                 f"The taps alone cannot tell what is sound{where}: even the quietest may be "
                 "detached, so none is called sound. Pick three to ten taps on plaster that you "
                 "know is sound, and name them with --reference or in --labels."
             )
-        elif self.assessment.verdicts.count(Verdict.UNCERTAIN) > 0.25 * len(survey.names):
-            notes.append(
-                "The taps vary too much for a clear map. Label more of them in --labels, "
-                "both sound and detached, and give different masonry its own zone."
+        elif self._share(Verdict.UNCERTAIN) > 0.25:
+            yield (
+                "The taps vary too much for a clear map. Label more of them, of both kinds if "
+                "there are both, and give different masonry its own zone."
             )
+        elif not self.surface.detachments and any(zone.basis is Basis.TAPS for zone in zones):
+            yield (
+                "The taps are alike and brief, as on sound plaster. A wall that is detached evenly "
+                "all over can sound so too: confirm one spot by hand."
+            )
+        if hollow := self.assessment.hollow_references:
+            listed = ", ".join(self.survey.names[tap] for tap in hollow[:10])
+            yield (
+                f"Labelled sound, but plainly hollow: {listed}. The label stands, but the tap is "
+                "not used as a reference. Check it; an old fill needs a zone of its own."
+            )
+
+    def _on_the_taps(self) -> Iterator[str]:
+        survey, placed = self.survey, is_placed(self.survey.xy_mm)
         retake = np.array(self.assessment.verdicts) == Verdict.RETAKE
         if retake.any():
             faults = Counter(Fault(fault).reason for fault in survey.strikes.fault[retake].tolist())
             listed = ", ".join(f"{count} {reason}" for reason, count in faults.most_common())
-            notes.append(f"Tap again where taps.csv says retake: {listed}.")
-        if spoilt := np.count_nonzero(
-            (survey.labels != Label.NONE) & (survey.strikes.fault != Fault.NONE)
-        ):
-            notes.append(
-                f"{spoilt} labelled taps are spoilt: they keep their labels, but teach nothing."
+            yield f"Tap again where taps.csv says retake: {listed}."
+        if spoilt := np.sum((survey.labels != Label.NONE) & (survey.strikes.fault != Fault.NONE)):
+            yield f"Labelled taps that are spoilt, and so teach nothing: {spoilt}."
+        if unplaced := np.sum(~placed):
+            yield f"Taps with no position, which are in taps.csv but not on the map: {unplaced}."
+        places = len(np.unique(survey.xy_mm[placed], axis=0))
+        if places < 0.7 * placed.sum():
+            yield (
+                f"The {placed.sum()} taps are at only {places} places. If that is not so, "
+                "look at the table's x and y for lost decimals."
             )
-        if unplaced := np.count_nonzero(~is_placed(survey.xy_mm)):
-            notes.append(
-                f"{unplaced} taps have no position: they are in taps.csv, but not on the map."
-            )
-        return notes + survey.notes
 
 
 def map_survey(survey: Survey, *, by_picus_index: bool = False) -> MappedSurvey:
@@ -69,6 +92,8 @@ def map_survey(survey: Survey, *, by_picus_index: bool = False) -> MappedSurvey:
     assessment = assess(survey, by_picus_index=by_picus_index)
     trusted = np.array(assessment.verdicts) != Verdict.RETAKE
     p_detached = np.nan_to_num(assessment.p_detached.round(5), nan=0.5)
+    # Nobody knows where a tap that is out of step was made.
+    p_detached[survey.strikes.fault == Fault.OUT_OF_STEP] = 0.5
     surface = map_surface(survey.xy_mm[placed], p_detached[placed], trusted[placed])
     if not _SPACING_LIMITS_MM[0] <= surface.spacing_mm <= _SPACING_LIMITS_MM[1]:
         raise InputError(

@@ -44,8 +44,13 @@ def local_pitch_mm(xy_mm: Floats) -> tuple[Floats, Floats]:
     # Scattered taps come in close pairs; the third nearest gives their true spacing.
     third = distance[:, 3] if len(places) > 9 else distance[:, 1]
     step = np.where(in_line, distance[:, 1], np.maximum(pitch.max(axis=1), third))
-    place_of = place_of.ravel()
-    return np.median(pitch[index], axis=1)[place_of], np.median(step[index], axis=1)[place_of]
+    # Where coarse taps meet fine ones, each goes by its own kind. A lone outlier has none.
+    peers = distance[index, 1] > 0.45 * distance[:, 1:2]
+    peers |= peers.sum(axis=1, keepdims=True) < 3
+    measures = np.where(peers[..., None], np.c_[pitch, step][index], np.inf)
+    middle = (peers.sum(axis=1) - 1) // 2
+    usual = np.sort(measures, axis=1)[np.arange(len(places)), middle][place_of.ravel()]
+    return usual[:, :2], usual[:, 2]
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,13 @@ class Neighbours:
         return np.asarray(np.einsum("tk,tk...->t...", self.share, values[self.index]))
 
     def scatter(self, values: Floats) -> Floats:
-        """How far a tap usually lies from its neighbours: a robust standard deviation."""
-        return _robust_size(values - self.around(values))
+        """The noise of one tap, as a standard deviation.
+
+        It is read from the closer pairs of next-door taps, since in a narrow survey most pairs
+        can lie across a void or its outline.
+        """
+        steps = np.abs(values[self.index[:, 1:3]] - values[:, None]).reshape(-1, *values.shape[1:])
+        return np.asarray(np.quantile(steps, 0.3, axis=0) / (0.385 * np.sqrt(2)))
 
     def denoise(self, values: Floats) -> Floats:
         """Take out each tap's own noise, but keep an outline or a lone hollow spot.
@@ -88,7 +98,7 @@ class Neighbours:
         )
         residual = values - self.around(values)
         noise_share = np.clip((2 * near - far) / (np.mean(residual**2, axis=0) + 1e-12), 0.3, 0.9)
-        limit = 1.5 * _robust_size(residual)
+        limit = 1.5 * self.scatter(values)
         return np.asarray(values - np.clip(residual * noise_share, -limit, limit))
 
 
@@ -109,7 +119,3 @@ def _link(xy_mm: Floats) -> tuple[Indices, Floats, Flags]:
     # Where nearly every tap is at an edge, as along a line, the word means nothing.
     on_rim = outermost | (lopsided & (lopsided.mean() < 0.6))
     return index, share, on_rim & (outermost.mean() < 0.8)
-
-
-def _robust_size(residual: Floats) -> Floats:
-    return np.asarray(1.48 * np.median(np.abs(residual), axis=0))

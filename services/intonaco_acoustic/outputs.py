@@ -11,7 +11,7 @@ from intonaco_acoustic.neighbours import is_placed
 from intonaco_acoustic.strikes import Fault
 from intonaco_acoustic.survey import Label
 from intonaco_io.errors import InputError
-from intonaco_io.figures import bounded_area
+from intonaco_io.figures import bounded_area, bounded_total
 from intonaco_io.outlines import write_outlines
 from intonaco_io.pictures import PlacedPicture
 from intonaco_io.sheet import Box, Marker, Sheet
@@ -74,10 +74,8 @@ def draw_map(
     """Draw the map, and return the matrix from its pixels to the surface's frame."""
     survey, assessment, surface = mapped.survey, mapped.assessment, mapped.surface
     box = _box(mapped, photo)
-    total = bounded_area(*surface.total)
-    if mapped.needs_references:
-        total = f"at least {total}" if surface.detachments else "cannot tell"
-        total += "; references are needed"
+    total = bounded_total(*surface.total, incomplete=mapped.is_incomplete)
+    total += "; references are needed" * mapped.needs_references
     side_px = int(np.clip(8 * max(box.width, box.height) / surface.spacing_mm, 900, 3000))
     subtitle = (
         f"Detached: {total}. Tapped: {surface.tapped_m2:.3g} m², every {surface.spacing_mm:.0f} mm."
@@ -129,7 +127,6 @@ def _title(mapped: MappedSurvey, title: str) -> str:
 
 def _box(mapped: MappedSurvey, photo: PlacedPicture | None) -> Box:
     xy_mm = mapped.survey.xy_mm[is_placed(mapped.survey.xy_mm)]
-    low, high = xy_mm.min(axis=0), xy_mm.max(axis=0)
     if photo:
         corner = np.array([photo.left_mm, photo.top_mm])
         opposite = corner + np.array([photo.width_mm, photo.height_mm])
@@ -138,7 +135,7 @@ def _box(mapped: MappedSurvey, photo: PlacedPicture | None) -> Box:
                 f"no tap falls on the photograph, which spans x {corner[0]:g} to {opposite[0]:g} "
                 f"and y {corner[1]:g} to {opposite[1]:g} mm: check its width and origin"
             )
-    low, high = low - mapped.surface.spacing_mm, high + mapped.surface.spacing_mm
+    low, high = np.array([axis[[0, -1]] for axis in (mapped.surface.x_mm, mapped.surface.y_mm)]).T
     if photo:
         low, high = np.minimum(low, corner), np.maximum(high, opposite)
     return Box(*low.tolist(), *(high - low).tolist())

@@ -39,12 +39,8 @@ def p_detached_by_index(index: Floats, references: Flags, neighbours: Neighbours
     """Detached where the index falls well below what the references give each other."""
     likeness = np.arctanh(np.minimum(index, 0.9999))  # Fisher's z: about normal
     among_references = likeness[references]
-    spread = max(float(neighbours.scatter(likeness)), 0.05)
-    if len(among_references) >= 3:
-        level, spread = np.median(among_references), max(spread, float(among_references.std()))
-    else:
-        level = np.quantile(likeness, 0.75)
-    return logistic(1.5 * ((level - likeness) / spread - 2))
+    spread = max(float(neighbours.scatter(likeness)), float(among_references.std()), 0.05)
+    return logistic(1.5 * ((np.median(among_references) - likeness) / spread - 2))
 
 
 def _waveforms(strikes: Strikes, taps: Indices) -> Floats:

@@ -85,7 +85,9 @@ def measure_ringing(strikes: Strikes) -> Ringing:
         end = min(length, max(_LISTEN_CYCLES * period, 12 * impact_samples))
         fade = 1 - ramp(0.4 * end, end)
         whole = ramp(max(-lead - period / 2, time[0] - 1), -lead / 2) * fade
-        later = ramp(min(impact_samples, end / 4), min(1.5 * impact_samples + period, end)) * fade
+        # Twice the usual impact, or the end of a softer strike would pass for ringing.
+        start = min(2 * impact_samples, end / 4)
+        later = ramp(start, min(1.25 * start + period, end)) * fade
         quiet = []
         if strikes.onset - 2 * lead > 1.5 * period:
             quiet.append(bell(-min(strikes.onset, end + 2 * lead), -2 * lead))

@@ -15,7 +15,7 @@ _DEAD_DB = -11.5  # the ring's share of a click that no plate follows
 _AUDIBLE_DB = -17
 # The ranges between quartiles and between deciles that strikes and edges alone give.
 _EVEN_QUARTILES_DB, _EVEN_DECILES_DB = 3.3, 6.3
-_NOTE_DB = -3
+_NOTE_DB = -5
 _WIDE_PLATE_HZ = 2000  # no plate as wide as a survey has its first note higher
 
 
@@ -43,7 +43,10 @@ def quiet_taps_are_sound(ringing: Ringing, xy_mm: Floats, flexure: Flexure) -> b
     judged = _unexplained(flexure)
     return (
         judged.sum() >= 12
-        and (judged.sum() >= 40 or _ring_share_db(ringing.of(judged)) < _DEAD_DB)
+        and (
+            judged.sum() >= 40
+            or (flexure.contrast > 0 and _ring_share_db(ringing.of(judged)) < _DEAD_DB)
+        )
         and _is_even(ringing, xy_mm, judged)
         and _low_note_db(ringing.of(judged)) < _NOTE_DB
     )

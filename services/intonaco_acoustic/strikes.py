@@ -207,15 +207,18 @@ def _is_steady(peaks: Floats, inside: Flags, background: Floats) -> Flags:
 
 
 def _is_clipped(batch: Floats) -> Flags:
-    """Six or more samples flat against a rail, which need not be the file's full scale."""
+    """Three samples at full scale, or six flat against a lower rail."""
     top, bottom = batch.max(axis=1, keepdims=True), batch.min(axis=1, keepdims=True)
     span = top - bottom
-    railed = (batch >= top - 5e-4 * span) | (batch <= bottom + 5e-4 * span)
+    railed = (batch >= top - 2e-5 * span) | (batch <= bottom + 2e-5 * span)
     clipped = np.zeros(len(batch), dtype=bool)
-    for row in np.flatnonzero(railed.sum(axis=1) >= 6):
+    for row in np.flatnonzero(railed.sum(axis=1) >= 3):
+        rails = batch[row, railed[row]]
         # A slow wave's crest is flat too, and so is silence; neither has square shoulders.
         edges = np.flatnonzero(railed[row, 1:] != railed[row, :-1])
-        shoulders = np.abs(batch[row, edges + 1] - batch[row, edges]) > 0.005 * span[row]
-        far = np.abs(batch[row, railed[row]] - np.median(batch[row])) > 0.1 * span[row]
-        clipped[row] = shoulders.sum() >= 2 and far.sum() >= 6
+        shoulders = np.abs(batch[row, edges + 1] - batch[row, edges]) > 0.01 * span[row]
+        far = np.abs(rails - np.median(batch[row])) > 0.1 * span[row]
+        at_full_scale = (np.abs(np.abs(rails) - 1) < 1e-2) & far
+        square = shoulders.sum() >= max(2, len(edges) / 2)
+        clipped[row] = (square and far.sum() >= 6) or at_full_scale.sum() >= 3
     return clipped

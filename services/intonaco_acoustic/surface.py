@@ -13,7 +13,7 @@ from intonaco_io.arrays import Flags, Floats
 from intonaco_io.errors import InputError
 
 _MM2_PER_M2 = 1e6
-_REACH = 0.85  # of the spacing: how far a tap speaks for the wall between it and others
+_MARGIN = 0.85  # of the spacing: how far the raster runs beyond the taps
 _MOST_CELLS = 6_000_000
 _CELLS_AT_ONCE = 50_000
 
@@ -50,6 +50,13 @@ class SurfaceMap:
 def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap:
     """Interpolate taps (n, 2). One that is not `trusted` widens the bounds and founds no area."""
     pitch, spacing = local_pitch_mm(xy_mm)
+    spacing_mm = float(np.median(spacing))
+    # Rows further apart than the taps along them are squeezed to a square grid, and back after.
+    oblong = np.quantile(pitch[:, 1] / pitch[:, 0], [0.25, 0.5, 0.75])
+    stretch = float(oblong[1]) if oblong[0] > 1.15 or oblong[2] < 0.87 else 1.0
+    if stretch != 1:
+        xy_mm = xy_mm / (1, stretch)
+        pitch, spacing = local_pitch_mm(xy_mm)
     x_mm, y_mm, step_mm = _cells(xy_mm, pitch, spacing)
     cells = np.stack(np.meshgrid(x_mm, y_mm), axis=2).reshape(-1, 2)
     detached = (p_detached > DETACHED_ABOVE) & trusted
@@ -60,7 +67,7 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
         ]
     )
     tapped, surely, perhaps = tapped > 0, surely > 0, perhaps > 0
-    shape, cell_m2 = (len(y_mm), len(x_mm)), step_mm**2 / _MM2_PER_M2
+    shape, cell_m2 = (len(y_mm), len(x_mm)), stretch * step_mm**2 / _MM2_PER_M2
 
     outlines = _outlines(x_mm, y_mm, (field * tapped).reshape(shape))
     seeds = xy_mm[detached]
@@ -81,7 +88,9 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
             )
         )
         for number, count in zip(*np.unique(outline_of, return_counts=True), strict=True):
-            outline = outlines[number].simplify(step_mm / 20)
+            outline = shapely.transform(
+                outlines[number].simplify(step_mm / 20), lambda xy: xy * (1, stretch)
+            )
             extent = _extent(
                 outline.area / _MM2_PER_M2, low[number] * cell_m2, high[number] * cell_m2
             )
@@ -94,10 +103,10 @@ def map_surface(xy_mm: Floats, p_detached: Floats, trusted: Flags) -> SurfaceMap
     )
     return SurfaceMap(
         x_mm,
-        y_mm,
+        y_mm * stretch,
         field.reshape(shape),
         tapped.reshape(shape),
-        float(np.median(spacing)),
+        spacing_mm,
         float(tapped.sum() * cell_m2),
         detachments,
         total,
@@ -117,8 +126,8 @@ def _cells(xy_mm: Floats, pitch: Floats, spacing: Floats) -> tuple[Floats, Float
         axes = []
         for along in xy_mm.T:
             origin = along.min() + step / 2
-            first = np.floor((along - origin - _REACH * spacing) / step).astype(np.int64) - 1
-            last = np.ceil((along - origin + _REACH * spacing) / step).astype(np.int64) + 1
+            first = np.floor((along - origin - _MARGIN * spacing) / step).astype(np.int64) - 1
+            last = np.ceil((along - origin + _MARGIN * spacing) / step).astype(np.int64) + 1
             order = np.argsort(first)
             first, last = first[order], np.maximum.accumulate(last[order])
             breaks = np.flatnonzero(first[1:] > last[:-1])
@@ -155,10 +164,15 @@ def _interpolate(
 
     # A tap speaks for its own cell of the grid, and further only towards other taps.
     tapped = np.asarray((np.abs(xy_mm[own] - cells) <= pitch[own] / 2).all(axis=1))
-    between = np.flatnonzero(~tapped & (steps[:, 0] <= _REACH))
+    # A point left out of a grid shows as a hole; the chance gaps of scattered taps do not.
+    reach = np.where(pitch.min(axis=1) > 0.95 * spacing, 0.85, 1.2)
+    between = np.flatnonzero(~tapped & (steps[:, 0] <= reach[own]))
     towards = xy_mm[index[between]] - cells[between, None]
     beyond = np.einsum("ckd,cd->ck", towards, towards[:, 0]) < 0
     tapped[between] = (beyond & (steps[between] <= 1.6)).any(axis=1)
+    # Beside a finer patch, the nearest tap need not be the one whose cell this is.
+    offsets = np.abs(xy_mm[index[~tapped]] - cells[~tapped, None])
+    tapped[~tapped] = np.any(np.all(offsets <= pitch[index[~tapped]] / 2, axis=2), axis=1)
 
     # An outline lies somewhere between two taps. The plaster flexes a little beyond the void,
     # so the inner bound keeps just inside the last detached taps.

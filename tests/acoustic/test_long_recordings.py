@@ -85,6 +85,22 @@ def test_a_miss_and_a_stray_that_cancel_do_not_shift_the_map_silently(wall, tmp_
     assert "retake" not in mapped.verdicts[130:]
 
 
+def test_two_misses_made_up_by_knocks_at_the_end_are_refused(wall, tmp_path):
+    times = tap_times(1, unsteadiness=0.15)
+    times[[20, 25]] = times[-1] + np.array([2, 2.3])
+    with pytest.raises(InputError, match=r"(?s)seem out of place.*row 2, .*heard 14, not 16"):
+        map_path(record(tmp_path / "wall.wav", times, wall.samples), tmp_path / "map", **GRID)
+
+
+def test_a_door_in_the_pause_between_rows_is_offered_for_skipping(wall, tmp_path):
+    times = tap_times(2)
+    door = times[47] + 1.1
+    path = record(tmp_path / "wall.wav", [*times, door], [*wall.samples, wall.samples[68]])
+    with pytest.raises(InputError, match="heard 257 taps") as error:
+        map_path(path, tmp_path / "map", **GRID)
+    assert suggested(error, "--skip-at") == pytest.approx(door, abs=0.02)
+
+
 def test_a_bounce_is_one_tap_to_retake(wall, tmp_path):
     times = tap_times()
     path = record(
@@ -93,10 +109,14 @@ def test_a_bounce_is_one_tap_to_retake(wall, tmp_path):
     assert map_path(path, tmp_path / "map", **GRID).rows[9]["fault"] == "double"
 
 
-def test_columns_and_rows_the_wrong_way_round_are_noticed(wall, tmp_path):
+@pytest.mark.parametrize("grid", [(12, 16), (32, 6), (8, 24)])
+def test_a_wrong_grid_with_the_right_count_is_noticed(wall, tmp_path, grid):
     path = record(tmp_path / "wall.wav", tap_times(1)[:192], wall.samples[:192])
     with pytest.raises(InputError, match="is it 16x12"):
-        map_path(path, tmp_path / "map", grid=(12, 16), pitch_mm=30)
+        map_path(path, tmp_path / "map", grid=grid, pitch_mm=30)
+    assert (
+        len(map_path(path, tmp_path / "map", grid=grid, pitch_mm=30, trust_count=True).rows) == 192
+    )
 
 
 @pytest.mark.parametrize(

@@ -62,3 +62,10 @@ def test_uncertain_taps_raise_only_the_high_bound():
     mapped = surface(grid(6, 6), np.full(36, 0.6))
     assert (mapped.detachments, mapped.total.area_m2) == ([], 0)
     assert mapped.total.high_m2 == pytest.approx(36 * 0.03**2, rel=0.01)
+
+
+def test_coarse_taps_beside_fine_ones_speak_for_their_own_cells():
+    xy_mm = np.vstack([grid(15, 15), grid(4, 3, 150, 150) + np.array([510, 60])])
+    mapped = surface(xy_mm, np.zeros(len(xy_mm)))
+    coarse_m2 = mapped.tapped_m2 - 0.45**2
+    assert 0.75 < coarse_m2 / (12 * 0.15**2) <= 1  # less along the seam

@@ -83,7 +83,7 @@ def test_the_picus_index_is_one_for_a_copy_and_ranks_hollow_taps_low(wall):
     assert float(copied.rows[0]["picus_index"]) == pytest.approx(1, abs=0.005)
     mapped = map_known(wall, np.array(SOUND_PLACES), method="picus")
     assert roc_auc_score(wall.truth, mapped.p_detached) > 0.95
-    with pytest.raises(InputError, match="needs reference taps"):
+    with pytest.raises(InputError, match="three or more reference taps"):
         map_known(wall, method="picus")
 
 
@@ -146,3 +146,24 @@ def test_spoilt_taps_get_retake_and_a_probability(wall):
 def test_a_handful_of_taps_in_a_row_is_mapped_without_calling_hollow_sound(wall, count):
     part = wall.only(np.arange(4 * 16 + 3, 4 * 16 + 3 + count))
     assert "sound" not in map_known(part).verdicts[part.truth == 1]
+
+
+@pytest.mark.parametrize("rows", [2, 3, 5])
+def test_in_a_narrow_strip_a_loud_void_does_not_hide_a_quieter_one(wall, rows):
+    strip = wall.only(np.arange(16 * 3, 16 * (3 + rows)))
+    assert set(map_known(strip).verdicts[strip.truth == 1]) == {"detached"}
+
+
+def test_a_reference_on_a_void_is_named_and_does_not_clear_the_void(wall):
+    mapped = map_known(wall, references=["0060.wav"])
+    assert len(mapped.response.areas) == 4
+    assert np.sum(mapped.verdicts[wall.truth == 1] == "sound") == 1
+    assert "plainly hollow: 0060.wav" in mapped.response.notes[0]
+
+
+def test_hum_is_not_clipping_and_a_survey_of_clipped_taps_is_not_a_sound_wall(wall):
+    seconds = np.arange(wall.samples.shape[1]) / wall.rate_hz
+    hum = 0.03 * np.sin(2 * np.pi * (50 * seconds + np.linspace(0, 1, 256)[:, None]))
+    assert map_known(replace(wall, samples=wall.samples + hum)).response.taps.retake == 0
+    overdriven = map_known(replace(wall, samples=wall.samples * 2000)).response
+    assert (overdriven.taps.retake, overdriven.incomplete) == (256, True)

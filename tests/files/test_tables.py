@@ -27,7 +27,7 @@ def read(data, name="taps.csv", unit=None):
         "file,x_mm,y_mm\npiù.wav,12.5,1040\nb.wav,0,-30\n",
         "file;x_mm;y_mm\r\npiù.wav;12,5;1040\r\nb.wav;0;-30\r\n".encode("cp1252"),
         "File\tX (mm)\tY [mm]\npiù.wav\t12.5\t1040\nb.wav\t0\t−30".encode("utf-16"),
-        "\ufeffsep=;\nNorth wall, March;;\n;;\nfile;x_mm;y_mm\n\npiù.wav;12,5;1.040,0\n;;\nb.wav;0;-30\n",
+        "\ufeffsep=;\nWall, 2027;;\nfile;x_mm;y_mm\n\npiù.wav;12,5;1.040,0\n;;\nb.wav;0;-30\n",
         'file,x_mm,y_mm\rpiù.wav,"12,5",1 040\rb.wav,0,-30\r',
         'notes,y_mm,file,x_mm\n"a, b","1,040.0",più.wav,12.5\n,-30,b.wav,0,,\n',
         "file, x_cm, y_cm\npiù.wav, 1.25, 104\nb.wav, 0, -3\n",

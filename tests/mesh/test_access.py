@@ -97,7 +97,7 @@ def test_all_listens_on_loopback_and_no_secret_is_on_show(mesh):
         if each.status == "LISTEN"
     ]
     assert len({address.port for address in listening}) == 4
-    assert {address.ip.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
+    assert {address.ip.removeprefix("::ffff:") for address in listening} <= {"127.0.0.1", "::1"}
     assert mesh.folder.stat().st_mode & 0o077 == 0
     shown = str([process.cmdline() for process in children]) + "".join(
         log.read_text() for log in mesh.folder.glob("logs/*")

@@ -137,7 +137,8 @@ def test_writers_that_race_lose_no_commit(mesh, artwork):
 
 def test_a_commit_of_a_newer_format_is_refused_not_misread(mesh, client, artwork):
     with bucket_of(mesh) as bucket:
-        assert bucket.create(key := f"{artwork}/log/000000000004.json", b'{"format_version": 2}')
+        key = f"{artwork}/log/000000000004.json"
+        assert bucket.create(key, b'{"format_version": 2}')
         with pytest.raises(errors.IntonacoError, match="newer Intonaco"):
             client.gateway.artworks.get(artwork)
         bucket.remove(key)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from intonaco.cli.options import PATH, analysis, progress_line, say, with_client
-from intonaco_io.figures import bounded_area
+from intonaco_io.figures import bounded_area, bounded_total
 
 if TYPE_CHECKING:
     from intonaco.client import Client
@@ -70,6 +70,7 @@ def _times(_context: object, _option: object, texts: tuple[str, ...]) -> list[fl
     "--row-pitch-mm", default=0.0, metavar="MM", help="The step between rows, if different."
 )
 @click.option("--back-and-forth", is_flag=True, help="Every second row runs from right to left.")
+@click.option("--trust-count", is_flag=True, help="Accept a right count despite an odd rhythm.")
 @click.option(
     "--skip-at",
     "skip_at_s",
@@ -134,10 +135,8 @@ def _summarise(response: "MapTapsResponse", out: Path) -> None:
         f"tapped every {response.spacing_mm:.0f} mm: {counts.sound} sound, "
         f"{counts.detached} detached, {counts.uncertain} uncertain, {counts.retake} to retake"
     )
-    if response.needs_references and not response.areas:
-        say("Detached: cannot tell")
-    else:
-        say(f"Detached: {'at least ' * response.needs_references}{area(response.total)}")
+    total = response.total.area_m2, response.total.low_m2, response.total.high_m2
+    say(f"Detached: {bounded_total(*total, incomplete=response.incomplete)}")
     for found in response.areas[:_AREAS_SHOWN]:
         place = f"around x {found.centre_x_mm:.0f}, y {found.centre_y_mm:.0f} mm"
         edge = "; runs into untapped wall" * found.open_ended
@@ -145,15 +144,9 @@ def _summarise(response: "MapTapsResponse", out: Path) -> None:
     if len(response.areas) > _AREAS_SHOWN:
         say(f"  and {len(response.areas) - _AREAS_SHOWN} smaller areas, in result.json")
     for note in response.notes:
-        say(
-            textwrap.fill(
-                note,
-                100,
-                initial_indent="Note: ",
-                subsequent_indent="      ",
-                break_on_hyphens=False,
-            )
-        )
+        first, *hints = note.splitlines()
+        lines = textwrap.wrap(first, 94, break_on_hyphens=False) + hints
+        say("Note: " + "\n      ".join(lines))
     say(f"Map: {out / 'map.png'}")
     if response.record.layer:
         say(f"Filed as {response.record.layer}")
