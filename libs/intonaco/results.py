@@ -1,6 +1,7 @@
 """A result's folder on the user's disk: written whole, and never over something unasked."""
 
 import json
+import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -65,7 +66,10 @@ def publish(response: Any, built: Path, out: Path, sources: Mapping[str, Source]
         if (out / name).exists() and name not in replaceable:
             whose = "was edited after it was written" if name in earlier else "is not from a result"
             raise InputError(f"{out / name}: {whose}, and is left as it is; choose another --out")
-    places = {sha256: [str(source.original), source.suffixes] for sha256, source in sources.items()}
+    places = {
+        sha256: [_seen_from(out.resolve(), source.original), source.suffixes]
+        for sha256, source in sources.items()
+    }
     (built / SOURCES).write_text(json.dumps(places), encoding="utf-8")
     (built / RESULT).write_text(to_json(response) + "\n", encoding="utf-8")
     for name in replaceable.difference(names):
@@ -96,10 +100,16 @@ def read_sources(folder: Path) -> dict[str, tuple[Path, tuple[str, ...]]]:
     try:
         stored = json.loads((folder / SOURCES).read_bytes())
         return {
-            sha256: (Path(path), tuple(suffixes)) for sha256, (path, suffixes) in stored.items()
+            sha256: ((folder / path).resolve(), tuple(suffixes))
+            for sha256, (path, suffixes) in stored.items()
         }
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / SOURCES}: damaged; delete it and use --input") from error
+
+
+def _seen_from(folder: Path, path: Path) -> str:
+    """Relative, so that a result that is passed on tells less of its maker's disk."""
+    return os.path.relpath(path, folder) if path.anchor == folder.anchor else str(path)
 
 
 def _listed_files(folder: Path) -> list[Artifact]:

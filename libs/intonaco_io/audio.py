@@ -22,15 +22,19 @@ class Recording:
         self.name = name
         self.rate_hz: int = file.samplerate
         self.frames: int = file.frames
+        self._channels: int = file.channels
+        self._is_float = not file.subtype.startswith("PCM")
 
     def read(self, start: int = 0, stop: int | None = None) -> Floats:
         """Samples as (frames, channels), where 1 is full scale."""
         start, stop = max(start, 0), self.frames if stop is None else min(stop, self.frames)
         if start or stop < self.frames:
             self._file.seek(min(start, self.frames))
-        samples: Floats = self._file.read(max(stop - start, 0), "float32", always_2d=True)
+        samples = np.empty((max(stop - start, 0), self._channels), dtype=np.float32)
+        if len(samples):
+            samples = samples[: self._file.buffer_read_into(samples, "float32")]
         # A float file can hold anything, and squares of huge values overflow.
-        if not np.abs(samples).max(initial=0) < 1e12:
+        if self._is_float and not np.abs(samples).max(initial=0) < 1e12:
             raise InputError(f"{self.name}: holds samples that are not numbers")
         return samples
 

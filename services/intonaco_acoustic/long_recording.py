@@ -19,7 +19,7 @@ from intonaco_acoustic.strikes import (
     rise,
 )
 from intonaco_acoustic.survey import Survey
-from intonaco_io.arrays import Floats
+from intonaco_io.arrays import Flags, Floats
 from intonaco_io.audio import Recording, open_recording
 from intonaco_io.errors import InputError
 
@@ -109,6 +109,10 @@ def _taps_among(time_s: Floats, strength: Floats, expected: int) -> tuple[Floats
     loud_enough = strength > np.quantile(ranked[:expected], 0.15) / 4
     if len(ranked) > expected and ranked[expected - 1] > 2 * ranked[expected]:
         loud_enough &= strength >= ranked[expected - 1]
+    if 2 < loud_enough.sum() < expected:
+        loud_enough |= _on_the_beat(time_s, loud_enough) & (
+            strength > strength[loud_enough].min() / 4
+        )
     time_s, strength = time_s[loud_enough], strength[loud_enough]
     gaps = np.diff(time_s)
     if not len(gaps):
@@ -118,3 +122,12 @@ def _taps_among(time_s: Floats, strength: Floats, expected: int) -> tuple[Floats
     loudest = np.maximum.reduceat(strength, np.flatnonzero(np.r_[True, gaps > bounce_s]))
     strong = np.flatnonzero(strength > 0.35 * loudest[group])
     return time_s[strong[np.unique(group[strong], return_index=True)[1]]], bounce_s
+
+
+def _on_the_beat(time_s: Floats, taps: Flags) -> Flags:
+    """Sounds that fall one beat after a tap and one before the next: faint taps, not noises."""
+    known = time_s[taps]
+    beat = np.median(np.diff(known))
+    following = np.clip(np.searchsorted(known, time_s), 1, len(known) - 1)
+    gaps = np.stack([time_s - known[following - 1], known[following] - time_s])
+    return np.asarray((np.abs(gaps / beat - 1) < 0.3).all(axis=0))

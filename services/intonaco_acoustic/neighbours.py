@@ -66,7 +66,7 @@ class Neighbours:
         placed = np.flatnonzero(is_placed(xy_mm))
         count = min(_COUNT + 1, max(len(placed), 2))
         index = np.repeat(np.arange(len(xy_mm))[:, None], count, axis=1)
-        share = np.full(index.shape, 1 / count)
+        share = np.full(index.shape, 1 / count, dtype=np.float32)
         on_rim = np.zeros(len(xy_mm), dtype=bool)
         if len(placed) > 1:
             near, share[placed], on_rim[placed] = _link(xy_mm[placed])
@@ -75,7 +75,8 @@ class Neighbours:
 
     def around(self, values: Floats) -> Floats:
         """The mean of each tap's neighbours, without the tap. Values are (taps,) or (taps, m)."""
-        return np.asarray(np.einsum("tk,tk...->t...", self.share, values[self.index]))
+        near = values.take(self.index, axis=0).reshape(*self.index.shape, -1)
+        return np.asarray(self.share[:, None] @ near).reshape(values.shape)
 
     def scatter(self, values: Floats) -> Floats:
         """The noise of one tap, as a standard deviation.

@@ -4,6 +4,7 @@ Every length here is counted in samples or in cycles, and every level against th
 so gain, polarity, trigger time and the pitch of the material all drop out.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,8 +80,8 @@ def measure_ringing(strikes: Strikes) -> Ringing:
     # From two cycles in the recording up to near Nyquist, in cycles a sample.
     steps = np.arange(int(BANDS_PER_OCTAVE * np.log2(0.4 * length / 2)) + 1)
     centres = 0.4 * 2.0 ** (-steps / BANDS_PER_OCTAVE)
-    octaves = []
-    for octave in np.split(centres, steps[BANDS_PER_OCTAVE::BANDS_PER_OCTAVE]):
+
+    def energies(octave: Floats) -> Floats:
         period = 1 / octave.mean()
         end = min(length, max(_LISTEN_CYCLES * period, 12 * impact_samples))
         fade = 1 - ramp(0.4 * end, end)
@@ -96,14 +97,18 @@ def measure_ringing(strikes: Strikes) -> Ringing:
         total, ring = (_energy(strikes.slope, taper, octave) for taper in (whole, later))
         rates = [_energy(strikes.slope, taper, octave) / (taper @ taper) for taper in quiet]
         noise = np.min(rates, axis=0) * (whole @ whole) if rates else np.zeros_like(total)
-        octaves.append(np.stack([total, ring, noise]))
+        return np.stack([total, ring, noise])
+
+    with ThreadPoolExecutor(2) as threads:
+        parts = np.split(centres, steps[BANDS_PER_OCTAVE::BANDS_PER_OCTAVE])
+        octaves = list(threads.map(energies, parts))
     total, ring, noise = np.concatenate(octaves, axis=2)[:, :, ::-1] / impact[:, None]
 
     loud = np.quantile(np.median(np.maximum(total - 2 * noise, 0)[usable], axis=0), 0.8) + 1e-12
     # All taps get the noisier taps' floor, or a weak tap's hiss would pass for ringing.
     floor = loud * 10 ** (FLOOR_DB / 10) + np.quantile(noise[usable], 0.9, axis=0)
     total_db, ring_db = (
-        10 * np.log10((np.maximum(energy - 1.5 * noise, 0) + floor) / loud)
+        10 * np.log10((np.maximum(energy - 1.5 * noise, 0) + floor) / loud).astype(np.float32)
         for energy in (total, ring)
     )
     return Ringing(centres[::-1] * strikes.rate_hz, total_db, ring_db)

@@ -28,7 +28,7 @@ def cautious(flexure: Flexure) -> Floats:
 
 def with_references(ringing: Ringing, xy_mm: Floats, flexure: Flexure, references: Flags) -> Floats:
     """On uneven ground a void hides in the scatter: only taps as quiet as the references pass."""
-    if _is_plain(flexure) or _is_even(ringing, xy_mm, _unexplained(flexure)):
+    if _is_plain(flexure) or _is_even(ringing, xy_mm, flexure):
         return flexure.p_detached
     beyond = flexure.standing - np.median(flexure.standing[references])
     allowed = 0.7 if flexure.contrast else -0.3  # less, if no group shows what a void sounds like
@@ -47,7 +47,7 @@ def quiet_taps_are_sound(ringing: Ringing, xy_mm: Floats, flexure: Flexure) -> b
             judged.sum() >= 40
             or (flexure.contrast > 0 and _ring_share_db(ringing.of(judged)) < _DEAD_DB)
         )
-        and _is_even(ringing, xy_mm, judged)
+        and _is_even(ringing, xy_mm, flexure)
         and _low_note_db(ringing.of(judged)) < _NOTE_DB
     )
 
@@ -69,14 +69,17 @@ def _ring_share_db(ringing: Ringing) -> float:
     return float(np.median(share))
 
 
-def _is_even(ringing: Ringing, xy_mm: Floats, taps: Flags) -> bool:
+def _is_even(ringing: Ringing, xy_mm: Floats, flexure: Flexure) -> bool:
     """Solid ground sounds the same everywhere. A plate's notes change with the place struck."""
+    taps = _unexplained(flexure)
     if taps.sum() < 2:
         return True
     ringing = ringing.of(taps)
     shift = ringing.octave_total_db - ringing.above_db
     local = (shift + Neighbours.among(xy_mm[taps]).around(shift)) / 2
     audible = np.median(ringing.octave_ring_db, axis=0) > _AUDIBLE_DB
+    if flexure.contrast:  # far below where the voids ring, it is the whole wall that sways
+        audible &= ringing.centre_hz[1:-1] > flexure.band_hz / 3.5
     lowest, low, high, highest = np.quantile(local, [0.1, 0.25, 0.75, 0.9], axis=0)
     luck_db = 6 / np.sqrt(taps.sum())  # a few taps can look even by chance
     uneven = (high - low > _EVEN_QUARTILES_DB) | (highest - lowest > _EVEN_DECILES_DB - luck_db)

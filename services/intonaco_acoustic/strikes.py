@@ -1,6 +1,7 @@
 """Find the strike in each tap's recording, line the strikes up, and notice the spoilt ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,7 +14,7 @@ BEFORE_S = 0.01  # kept before a strike, to measure the noise
 AFTER_S = 0.05  # kept after it; later on a microphone hears mostly the room
 
 _SCALES = (1, 2, 4, 8, 16)
-_BATCH_SAMPLES = 1 << 18  # a batch stays in the processor's cache
+_BATCH_SAMPLES = 1 << 20
 _SECOND_STRIKE_SHARE = 0.35
 
 
@@ -65,16 +66,19 @@ def choose_channel(recordings: Sequence[Floats]) -> int:
 
 
 def choose_scale(recordings: Sequence[Floats]) -> int:
-    """The smoothing at which strikes stand out most: soft strikers and hiss want more."""
+    """The least smoothing at which strikes stand out well: soft strikers and hiss want more."""
 
     def crest(samples: Floats, scale: int) -> float:
         level = np.abs(rise(samples, scale))
-        return float(level.max() / (np.median(level) + 1e-3 * level.max() + 1e-30))
+        return float(level.max() / (np.median(level) + 0.02 * level.max() + 1e-30))
 
     heard = [samples for samples in recordings if len(samples) > 4 * _SCALES[-1]]
     if not heard:
         return 1
-    return max(_SCALES, key=lambda scale: float(np.median([crest(x, scale) for x in heard])))
+    crests = np.array(
+        [np.median([crest(samples, scale) for samples in heard]) for scale in _SCALES]
+    )
+    return _SCALES[int(np.argmax(crests >= 0.85 * crests.max()))]
 
 
 def block_peaks(level: Floats, block: int) -> Floats:
@@ -91,8 +95,15 @@ def level_before(peaks: Floats, blocks: int) -> Floats:
 
 
 def align_strikes(recordings: Iterable[Floats], rate_hz: int, scale: int) -> Strikes:
-    """Cut each recording down to its strike. Only a batch of whole recordings is held at once."""
-    cuts = [_cut(batch, lengths, rate_hz, scale) for batch, lengths in _batches(recordings)]
+    """Cut each recording down to its strike. Few whole recordings are held at once."""
+    # NumPy cuts one batch on a second core while Python decodes the next.
+    with ThreadPoolExecutor(1) as thread:
+        cutting: list[Future[_Cut]] = []
+        for batch, lengths in _batches(recordings):
+            wait(cutting[-4:-3])
+            cutting.append(thread.submit(_cut, batch, lengths, rate_hz, scale))
+    cuts = [future.result() for future in cutting]
+    cutting.clear()
     onset, after, peak, fault = (
         np.concatenate([getattr(cut, name) for cut in cuts])
         for name in ("onset", "after", "peak", "fault")

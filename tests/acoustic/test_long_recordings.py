@@ -101,6 +101,14 @@ def test_a_door_in_the_pause_between_rows_is_offered_for_skipping(wall, tmp_path
     assert suggested(error, "--skip-at") == pytest.approx(door, abs=0.02)
 
 
+def test_a_faint_sound_is_a_tap_only_on_the_beat(wall, tmp_path):
+    times, taps = tap_times(1), wall.samples.copy()
+    taps[120] *= 0.13
+    path = record(tmp_path / "wall.wav", [*times, times[47] + 0.6], [*taps, taps[120]])
+    rows = map_path(path, tmp_path / "map", **GRID).rows
+    assert np.abs([float(row["time_s"]) for row in rows] - times).max() < 0.006
+
+
 def test_a_bounce_is_one_tap_to_retake(wall, tmp_path):
     times = tap_times()
     path = record(

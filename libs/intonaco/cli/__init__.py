@@ -1,5 +1,6 @@
 """The `intonaco` command. Commands import what they need when they run, so that help is quick."""
 
+import gc
 import os
 from typing import Any
 
@@ -40,3 +41,4 @@ def main() -> None:
     # The matrices here are small: a second thread mostly spins, and takes longer to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    gc.set_threshold(50_000)  # imports and big folders make many objects, and little garbage

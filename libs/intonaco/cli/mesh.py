@@ -1,5 +1,6 @@
 """The commands that run servers: up and serve."""
 
+import os
 from pathlib import Path
 
 import click
@@ -43,6 +44,10 @@ def up(command: tuple[str, ...], data: Path | None, port: int, nats_port: int) -
       intonaco up
       intonaco up -- intonaco taps map north-wall --artwork san-clemente
     """
+    if os.name != "posix":
+        raise click.ClickException(
+            "the mesh does not run on Windows; every analysis runs without it"
+        )
     from intonaco import home
     from intonaco_mesh.launcher import run_mesh
 
