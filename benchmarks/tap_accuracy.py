@@ -16,6 +16,7 @@ DECKS = tuple(
 )
 _TRUE_M2 = {"slabs-ntu/E1": 0.1024, "slabs-ntu/E2": 0.1024, "slabs-ntu/E5": 0.32 * 0.76}
 _DRAWS = 5
+_SAFETY_DRAWS = 20
 
 
 def run() -> None:
@@ -83,7 +84,7 @@ def _errors(known: Known, mapped: Mapped) -> None:
 
 
 def _one_sided(surveys: dict[str, Known]) -> None:
-    heading(f"Real surveys cut down to one kind of tap, no labels (worst of {_DRAWS} draws)")
+    heading(f"Real surveys cut down to one kind of tap, no labels (worst of {_SAFETY_DRAWS} draws)")
     rng = np.random.default_rng(2027)
     for name in (*SLABS, FHWA):
         known = surveys[name]
@@ -93,7 +94,7 @@ def _one_sided(surveys: dict[str, Known]) -> None:
         figure("  all sound, called sound", f"{np.mean(verdicts == 'sound'):.1%}")
         for share in (0.7, 0.85, 1.0):
             worst = 0.0
-            for _ in range(1 if share == 1 else _DRAWS):
+            for _ in range(1 if share == 1 else _SAFETY_DRAWS):
                 others = rng.choice(sound, int(len(detached) * (1 / share - 1)), replace=False)
                 part = known.only(np.sort(np.r_[detached, others]))
                 worst = max(

@@ -14,7 +14,7 @@ from intonaco_io.arrays import Flags, Floats
 _DEAD_DB = -11.5  # the ring's share of a click that no plate follows
 _AUDIBLE_DB = -17
 # The ranges between quartiles and between deciles that strikes and edges alone give.
-_EVEN_QUARTILES_DB, _EVEN_DECILES_DB = 3.3, 6.3
+_EVEN_QUARTILES_DB, _EVEN_DECILES_DB = 3.3, 6.4
 _NOTE_DB = -5
 _WIDE_PLATE_HZ = 2000  # no plate as wide as a survey has its first note higher
 
@@ -78,10 +78,12 @@ def _is_even(ringing: Ringing, xy_mm: Floats, flexure: Flexure) -> bool:
     shift = ringing.octave_total_db - ringing.above_db
     local = (shift + Neighbours.among(xy_mm[taps]).around(shift)) / 2
     audible = np.median(ringing.octave_ring_db, axis=0) > _AUDIBLE_DB
-    if flexure.contrast:  # far below where the voids ring, it is the whole wall that sways
-        audible &= ringing.centre_hz[1:-1] > flexure.band_hz / 3.5
+    if flexure.contrast:
+        # The voids' own band counts however faint; far below it, the whole wall sways.
+        octaves = np.log2(ringing.centre_hz[1:-1] / flexure.band_hz)
+        audible = (audible & (octaves > -1.8)) | (np.abs(octaves) < 0.4)
     lowest, low, high, highest = np.quantile(local, [0.1, 0.25, 0.75, 0.9], axis=0)
-    luck_db = 6 / np.sqrt(taps.sum())  # a few taps can look even by chance
+    luck_db = 12 / np.sqrt(taps.sum())  # two standard errors: a few taps can look even by chance
     uneven = (high - low > _EVEN_QUARTILES_DB) | (highest - lowest > _EVEN_DECILES_DB - luck_db)
     return not (audible & uneven).any()
 
