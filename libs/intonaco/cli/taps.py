@@ -92,7 +92,7 @@ def _times(_context: object, _option: object, texts: tuple[str, ...]) -> list[fl
     type=click.Choice(["flexure", "picus"]),
     default="flexure",
     show_default=True,
-    help="picus is the paper's cross-correlation index, and needs references.",
+    help="picus is the paper's cross-correlation index, and needs three references.",
 )
 @click.option("--photo", type=PATH, metavar="PICTURE", help="A square-on photograph to draw over.")
 @click.option(
