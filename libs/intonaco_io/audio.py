@@ -23,13 +23,15 @@ class Recording:
         self.rate_hz: int = file.samplerate
         self.frames: int = file.frames
         self._channels: int = file.channels
+        self._has_been_read = False  # a folder's many short files are read once, with no seek
         self._is_float = not file.subtype.startswith("PCM")
 
     def read(self, start: int = 0, stop: int | None = None) -> Floats:
         """Samples as (frames, channels), where 1 is full scale."""
         start, stop = max(start, 0), self.frames if stop is None else min(stop, self.frames)
-        if start or stop < self.frames:
+        if start or self._has_been_read:
             self._file.seek(min(start, self.frames))
+        self._has_been_read = True
         samples = np.empty((max(stop - start, 0), self._channels), dtype=np.float32)
         if len(samples):
             samples = samples[: self._file.buffer_read_into(samples, "float32")]

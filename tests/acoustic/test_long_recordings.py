@@ -134,3 +134,12 @@ def test_a_recording_with_no_taps_says_so(tmp_path, samples):
     soundfile.write(tmp_path / "wall.wav", samples, RATE)
     with pytest.raises(InputError, match="heard 0 taps"):
         map_path(tmp_path / "wall.wav", tmp_path / "map", **GRID)
+
+
+def test_a_recording_of_under_two_seconds_is_heard(wall, tmp_path):
+    sound = np.zeros((6, RATE // 4))
+    sound[:, 2000 : 2000 + wall.samples.shape[1]] = wall.samples[:6]
+    soundfile.write(tmp_path / "wall.wav", sound.ravel(), RATE, "PCM_24")
+    rows = map_path(tmp_path / "wall.wav", tmp_path / "map", grid=(3, 2), pitch_mm=30).rows
+    expected = np.arange(6) / 4 + 2000 / RATE
+    assert np.abs([float(row["time_s"]) for row in rows] - expected).max() < 0.006
