@@ -94,3 +94,6 @@ def test_overwriting_never_deletes_the_survey_being_mapped(tmp_path):
     done = intonaco("taps", "map", "wall", "--out", "wall", "--overwrite", cwd=tmp_path)
     assert "is the input itself" in done.stderr
     assert len(list(tmp_path.glob("wall/*.wav"))) == 36
+    intonaco("taps", "map", "wall", "--out", "map", cwd=tmp_path)
+    again = ["--labels", "map/taps.csv", "--out", "map", "--overwrite"]
+    assert "is an input of this run" in intonaco("taps", "map", "wall", *again, cwd=tmp_path).stderr

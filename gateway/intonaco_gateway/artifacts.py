@@ -12,7 +12,6 @@ from intonaco.errors import CorruptError
 from intonaco.v1 import artifacts_pb2 as pb
 from intonaco.v1.result_pb2 import Artifact
 from intonaco_io.errors import InputError
-from intonaco_mesh import changes
 from intonaco_mesh.guard import Context, hold_to
 from intonaco_mesh.record import Record
 from intonaco_mesh.serving import Behaviours
@@ -31,7 +30,7 @@ def artifact_behaviours(record: Record) -> Behaviours:
             raise InputError(
                 f"{artifact.file_name}: the limit for one file is {MOST_BYTES >> 30} GiB"
             )
-        await record.view(artwork, lambda resources: changes.existing(resources, artwork))
+        await record.get(artwork, artwork)
 
         digest = hashlib.sha256()
         with tempfile.NamedTemporaryFile(prefix="intonaco-") as spool:
@@ -52,7 +51,7 @@ def artifact_behaviours(record: Record) -> Behaviours:
 
     async def located(name: str, context: Context) -> tuple[str, str]:
         artwork = hold_to(context, names.artwork_of(name, "artifact"))
-        await record.view(artwork, lambda resources: changes.existing(resources, artwork))
+        await record.get(artwork, artwork)
         return artwork, name.rpartition("/")[2]
 
     async def download(

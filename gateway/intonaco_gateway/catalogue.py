@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
@@ -17,7 +18,7 @@ from intonaco_gateway import paging, validation
 from intonaco_io.errors import InputError
 from intonaco_mesh import changes
 from intonaco_mesh.guard import Context, hold_to
-from intonaco_mesh.ledger import Resources, resource_of
+from intonaco_mesh.ledger import Decision, Resources, resource_of
 from intonaco_mesh.record import Record
 from intonaco_mesh.serving import Behaviours
 from intonaco_mesh.submission import check_uploaded
@@ -61,30 +62,24 @@ class _Kind:
                 changes.check_place(resources, artwork, resource.surface, resource.campaign)
             return [changes.created(resource)]
 
-        commit = await self._record.commit(artwork, decide)
-        assert commit is not None
-        return resource_of(commit.changes[0])
+        return await self._stored(artwork, decide)
 
     async def get(self, request: Any, context: Context) -> Any:
         artwork = hold_to(context, names.artwork_of(request.name, self._kind))
-        return await self._record.view(
-            artwork, lambda resources: changes.existing(resources, request.name)
-        )
+        return await self._record.get(artwork, request.name)
 
     async def update(self, request: Any, context: Context) -> Any:
         sent = getattr(request, self._kind)
         artwork = hold_to(context, names.artwork_of(sent.name, self._kind))
 
         def decide(resources: Resources) -> list[Change]:
-            resource = changes.copied(_unchanged(resources, sent.name, sent.etag))
+            resource = deepcopy(_unchanged(resources, sent.name, sent.etag))
             fields = validation.fields_to_update(resource, sent, list(request.update_mask.paths))
             FieldMask(paths=fields).MergeMessage(sent, resource, True, True)
             validation.check_fields(resource)
             return [changes.updated(resource)]
 
-        commit = await self._record.commit(artwork, decide)
-        assert commit is not None
-        return resource_of(commit.changes[0])
+        return await self._stored(artwork, decide)
 
     async def page(self, request: Any, context: Context) -> Any:
         if self._kind == "artwork":
@@ -92,12 +87,7 @@ class _Kind:
             items: Any = self._artworks(paging.resume_after(request.page_token, "artworks/"))
         else:
             artwork = hold_to(context, names.artwork_of(request.parent, "artwork"))
-
-            def look(resources: Resources) -> list[Any]:
-                changes.existing(resources, artwork)
-                return paging.following(resources, f"{artwork}/{self._kind}s/", request.page_token)
-
-            items = await self._record.view(artwork, look)
+            items = await paging.following(self._record, artwork, self._kind, request.page_token)
         page, token = await asyncio.to_thread(paging.take_page, items, request.page_size)
         response = registry.message_class(f"intonaco.v1.List{self._kind.title()}sResponse")
         return response(**{f"{self._kind}s": page, "next_page_token": token})
@@ -122,6 +112,12 @@ class _Kind:
 
         await self._record.commit(artwork, decide)
         return Empty()
+
+    async def _stored(self, artwork: str, decide: Decision) -> Any:
+        """Commit, and give back the first resource as stored, with its etag and times."""
+        commit = await self._record.commit(artwork, decide)
+        assert commit is not None
+        return resource_of(commit.changes[0])
 
     def _artworks(self, after: str) -> Iterator[Any]:
         ledger = self._record.ledger

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import OrderedDict
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -59,7 +60,7 @@ class Operations:
     def _with_progress(self, stored: pb.Operation) -> pb.Operation:
         if stored.done or stored.name not in self._progress:
             return stored
-        operation: pb.Operation = changes.copied(stored)
+        operation = deepcopy(stored)
         progress = progress_of(operation)
         progress.done_fraction, progress.stage = self._progress[stored.name]
         operation.metadata.Pack(progress)
@@ -67,9 +68,7 @@ class Operations:
 
     async def _get(self, request: Any, context: Context) -> pb.Operation:
         artwork = hold_to(context, names.artwork_of(request.name, "operation"))
-        job = await self._record.view(
-            artwork, lambda resources: changes.existing(resources, request.name)
-        )
+        job = await self._record.get(artwork, request.name)
         return self._with_progress(job.operation)
 
     async def _wait(self, request: pb.WaitOperationRequest, context: Context) -> pb.Operation:
@@ -118,12 +117,7 @@ class Operations:
         artwork = hold_to(context, names.artwork_of(request.name, "artwork"))
         if request.filter:
             raise InputError("operations cannot be filtered")
-
-        def look(resources: Resources) -> list[Any]:
-            changes.existing(resources, artwork)
-            return paging.following(resources, f"{artwork}/operations/", request.page_token)
-
-        found = await self._record.view(artwork, look)
+        found = await paging.following(self._record, artwork, "operation", request.page_token)
         page, token = paging.take_page(
             (self._with_progress(job.operation) for job in found), request.page_size
         )

@@ -6,7 +6,9 @@ from typing import Any
 
 from intonaco.connection import MOST_MESSAGE_BYTES
 from intonaco_io.errors import InputError
+from intonaco_mesh import changes
 from intonaco_mesh.ledger import Resources
+from intonaco_mesh.record import Record
 
 
 def resume_after(page_token: str, prefix: str) -> str:
@@ -19,11 +21,17 @@ def resume_after(page_token: str, prefix: str) -> str:
     return name
 
 
-def following(resources: Resources, prefix: str, page_token: str) -> list[Any]:
-    after = resume_after(page_token, prefix)
-    return [
-        resources[name] for name in sorted(resources) if name.startswith(prefix) and name > after
-    ]
+async def following(record: Record, artwork: str, kind: str, page_token: str) -> list[Any]:
+    """An artwork's resources of one kind, from where the token left off."""
+    prefix = f"{artwork}/{kind}s/"
+
+    def look(resources: Resources) -> list[Any]:
+        changes.existing(resources, artwork)
+        after = resume_after(page_token, prefix)
+        wanted = (name for name in resources if name.startswith(prefix) and name > after)
+        return [resources[name] for name in sorted(wanted)]
+
+    return await record.view(artwork, look)
 
 
 def take_page(items: Iterable[Any], page_size: int) -> tuple[list[Any], str]:

@@ -54,9 +54,7 @@ class Runner:
             progress(0, "reading the files")
             inputs = Inputs(Path(scratch))
             request = build_request(inputs)
-            for source in inputs.sources.values():
-                if out.resolve() == source.original:
-                    raise InputError(f"{out}: is the input itself; choose another --out")
+            results.check_inputs_are_spared(out, inputs.sources.values())
             if self.gateway is None:
                 workspace = Workspace(inputs.file, built, Path(scratch), progress)
                 response = run_analysis(rpc, request, workspace)

@@ -1,6 +1,7 @@
 """Long analyses on a server: start, watch, wait for and cancel them."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from google.longrunning import operations_proto_pb2 as pb
@@ -24,8 +25,7 @@ class Operations:
 
     def start(self, rpc: str, request: Any) -> pb.Operation:
         """Queue a job whose inputs are uploaded. It runs on whether or not anybody waits."""
-        sent = type(request)()
-        sent.CopyFrom(request)
+        sent = deepcopy(request)
         sent.filing.request_id = request.filing.request_id or names.new_id()
         artwork = names.artwork_of(sent.filing.surface, "surface")
         started: pb.Operation = self._connection.patiently(

@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,16 @@ def staging(out: Path, *, overwrite: bool) -> Iterator[Path]:
         raise
 
 
+def check_inputs_are_spared(out: Path, sources: Iterable[Source]) -> None:
+    """Overwriting an earlier result must not take one of this run's inputs with it."""
+    folder = out.resolve()
+    for source in sources:
+        if source.original == folder:
+            raise InputError(f"{out}: is the input itself; choose another --out")
+        if source.original in (folder / file.file_name for file in _listed_files(out)):
+            raise InputError(f"{source.original}: is an input of this run; choose another --out")
+
+
 def publish(response: Any, built: Path, out: Path, sources: Mapping[str, Source]) -> None:
     """Move a finished result into place. Only an earlier result's unedited files are replaced."""
     names = [check_file_name(file.file_name) for file in response.record.files]
@@ -59,9 +69,6 @@ def publish(response: Any, built: Path, out: Path, sources: Mapping[str, Source]
         for name, sha256 in earlier.items()
         if (out / name).is_file() and describe(out / name).sha256 == sha256
     }
-    for source in sources.values():
-        if source.original.parent == out.resolve() and source.original.name in earlier:
-            raise InputError(f"{source.original}: is an input of this run; choose another --out")
     for name in names:
         if (out / name).exists() and name not in replaceable:
             whose = "was edited after it was written" if name in earlier else "is not from a result"

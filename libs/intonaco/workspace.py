@@ -1,6 +1,7 @@
 """What a handler works in, and the one way that a handler is run."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -53,8 +54,7 @@ class Workspace:
 
 def run_analysis(rpc: str, request: Message, workspace: Workspace) -> Any:
     """Call the RPC's handler, and add to its response the files that it wrote and their origin."""
-    parameters = type(request)()
-    parameters.CopyFrom(request)
+    parameters = deepcopy(request)
     parameters.ClearField("filing")  # the same work gives the same files wherever it is filed
     response = registry.handler(rpc)(parameters, workspace)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from copy import deepcopy
 from typing import Any
 
 from intonaco import names
@@ -12,12 +13,6 @@ from intonaco.v1.log_pb2 import Change
 from intonaco.workspace import IDENTITY
 from intonaco_io.errors import InputError
 from intonaco_mesh.ledger import Resources
-
-
-def copied(message: Any) -> Any:
-    copy = type(message)()
-    copy.CopyFrom(message)
-    return copy
 
 
 def created(resource: Any) -> Change:
@@ -53,7 +48,7 @@ def layer_with_captures(resources: Resources, draft: Layer, response: Any) -> li
     """File a result. Each input becomes a capture, once for a surface and a campaign."""
     artwork = names.artwork_of(draft.name, "layer")
     check_place(resources, artwork, draft.surface, draft.campaign)
-    layer, provenance = copied(draft), response.record.provenance
+    layer, provenance = deepcopy(draft), response.record.provenance
     response.record.layer = layer.name
     layer.response.Pack(response)
     layer.provenance.CopyFrom(provenance)

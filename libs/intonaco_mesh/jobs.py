@@ -1,6 +1,7 @@
 """A job's life as commits: accepted once, and ended once, by whoever gets there first."""
 
 import hashlib
+from copy import deepcopy
 from typing import Any
 
 from google.protobuf import any_pb2
@@ -82,7 +83,7 @@ def fail(resources: Resources, name: str, error: IntonacoError) -> list[Change]:
 
 
 def _ended(job: Job, stage: str, done_fraction: float) -> Job:
-    ended: Job = changes.copied(job)
+    ended = deepcopy(job)
     progress = progress_of(job.operation)
     progress.stage, progress.done_fraction = stage, done_fraction
     progress.end_time.GetCurrentTime()

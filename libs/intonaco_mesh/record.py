@@ -10,11 +10,12 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
+from typing import Any
 
 from intonaco.errors import IntonacoError, UnavailableError
 from intonaco.v1.events_pb2 import ACTION_CREATED
 from intonaco.v1.log_pb2 import Commit
-from intonaco_mesh import jobs
+from intonaco_mesh import changes, jobs
 from intonaco_mesh.bucket import Bucket
 from intonaco_mesh.bus import Bus, BusError
 from intonaco_mesh.ledger import Decision, Ledger, Resources, Seen
@@ -32,6 +33,10 @@ class Record:
 
     async def view(self, artwork: str, look: Callable[[Resources], Seen]) -> Seen:
         return await asyncio.to_thread(self.ledger.view, artwork, look)
+
+    async def get(self, artwork: str, name: str) -> Any:
+        """One of the artwork's resources, or NotFoundError."""
+        return await self.view(artwork, partial(changes.existing, name=name))
 
     async def commit(self, artwork: str, decide: Decision) -> Commit | None:
         mark = f"{_OUTBOX}{artwork}/{uuid.uuid4().hex}"

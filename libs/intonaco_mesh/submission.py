@@ -8,7 +8,7 @@ from intonaco import names
 from intonaco.artifacts import artifacts_in
 from intonaco.v1.result_pb2 import Artifact
 from intonaco_io.errors import InputError
-from intonaco_mesh import changes, jobs
+from intonaco_mesh import jobs
 from intonaco_mesh.guard import Context, hold_to
 from intonaco_mesh.record import Record
 
@@ -36,8 +36,6 @@ def submitter(record: Record, rpc: str) -> Callable[..., Any]:
         job = jobs.new_job(rpc, request)
         if await record.commit(artwork, lambda resources: jobs.accept(resources, job)):
             return job.operation
-        return await record.view(
-            artwork, lambda resources: changes.existing(resources, job.name).operation
-        )
+        return (await record.get(artwork, job.name)).operation
 
     return submit

@@ -47,24 +47,26 @@ class Worker:
         self._service, self._record, self._settings = service, record, settings
 
     async def keep_working(self) -> None:
-        bus = self._record.bus
         while True:
             try:
-                queue = await bus.queue(self._service, self._settings.ack_wait_s)
-                try:
-                    while True:
-                        try:
-                            (message,) = await queue.fetch(1, timeout=2)
-                        except TimeoutError:
-                            await queue.consumer_info()  # fails if NATS has lost its store
-                        else:
-                            await self._take(message)
-                finally:
-                    with suppress(*BusError):
-                        await queue.unsubscribe()
+                await self._work_through_the_queue()
             except BusError as error:
                 log.debug("waiting for the queue", cause=repr(error))
                 await asyncio.sleep(0.2)
+
+    async def _work_through_the_queue(self) -> None:
+        queue = await self._record.bus.queue(self._service, self._settings.ack_wait_s)
+        try:
+            while True:
+                try:
+                    (message,) = await queue.fetch(1, timeout=2)
+                except TimeoutError:
+                    await queue.consumer_info()  # fails if NATS has lost its store
+                else:
+                    await self._take(message)
+        finally:
+            with suppress(*BusError):
+                await queue.unsubscribe()
 
     async def _take(self, message: Msg) -> None:
         name, line = message.data.decode(), _Line()

@@ -57,7 +57,7 @@ def read_folder(
     strikes, rates = _read_strikes(bundle, listing.members, progress)
     survey = Survey(listing.members, listing.xy_mm, strikes, labels, zones)
     survey.simulated = table is not None and "simulated" in map(str.casefold, table.texts("source"))
-    if grid and any(name.lower().partition(".")[0] == "taps" for name in bundle.members):
+    if grid and any(map(_is_called_taps, bundle.members)):
         survey.notes.append("The folder's own table was not read, since a grid was given.")
     if unlisted := sorted(set(recordings).difference(listing.members)):
         survey.notes.append(
@@ -83,7 +83,7 @@ def _on_grid(bundle: Bundle, recordings: list[str], grid: Grid) -> _Listing:
 def _from_table(bundle: Bundle, recordings: list[str], unit: str | None) -> _Listing:
     table = _find_table(bundle, unit)
     xy_mm = read_positions_mm(table, unit)
-    index, rows = NameIndex(recordings), []
+    index = NameIndex(recordings)
     members: dict[str, int] = {}
     for row, file in enumerate(table.texts("file")):
         if not file and np.isnan(xy_mm[row, 0]):
@@ -95,16 +95,20 @@ def _from_table(bundle: Bundle, recordings: list[str], unit: str | None) -> _Lis
         if member in members:
             raise table.error(row, f"{file} is listed on line {table.lines[members[member]]} too")
         members[member] = row
-        rows.append(row)
+    rows = list(members.values())
     if not rows:
         raise InputError(f"{table.name}: lists no taps")
     return _Listing(list(members), xy_mm[rows], table.only(rows))
 
 
+def _is_called_taps(name: str) -> bool:
+    return name.lower().partition(".")[0] == "taps"
+
+
 def _find_table(bundle: Bundle, unit: str | None) -> tables.Table:
     """The table called taps or, failing that, the only one that gives files and positions."""
     candidates = [name for name in bundle.members if name.lower().endswith(TABLE_SUFFIXES)]
-    named = [name for name in candidates if name.lower().partition(".")[0] == "taps"]
+    named = [name for name in candidates if _is_called_taps(name)]
     found, refusal = [], None
     for name in named or candidates[:20]:
         try:

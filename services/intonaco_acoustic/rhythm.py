@@ -37,16 +37,14 @@ def corrected(
 def fit_to_grid(time_s: Floats, grid: Grid) -> tuple[Flags, str]:
     """Refuse times that do not fit. Otherwise: the taps that may be out of place, and a note."""
     misplaced = np.zeros(grid.count, dtype=bool)
+    if len(time_s) == grid.count and (grid.trust_count or grid.count < 3):
+        return misplaced, ""
     if len(time_s) < 3:
-        if len(time_s) == grid.count:
-            return misplaced, ""
         raise InputError(
             f"heard {len(time_s)} taps, but a {grid} grid has {grid.count}. "
             "Taps must stand clear of the room's noise: hold the microphone closer"
         )
     rhythm = _Rhythm(time_s, grid)
-    if len(time_s) == grid.count and grid.trust_count:
-        return misplaced, ""
     rhythm.check_row_length()
     if len(time_s) != grid.count:
         span = f"from {clock(time_s[0])} to {clock(time_s[-1])}"
@@ -54,7 +52,7 @@ def fit_to_grid(time_s: Floats, grid: Grid) -> tuple[Flags, str]:
         raise InputError(f"{heard}\n{rhythm.advice()}")
 
     for first, last in rhythm.slips():
-        misplaced[max(first, 0) : last + 1] = True
+        misplaced[first : last + 1] = True
     if misplaced.any():
         first_s, last_s = time_s[misplaced][[0, -1]]
         slip = (

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 
 import pytest
 
@@ -118,7 +119,7 @@ def test_bytes_that_miss_their_hash_are_neither_stored_nor_delivered(
 
 def test_writers_that_race_lose_no_commit(mesh, artwork):
     def count_up(resources):
-        resource = changes.copied(resources[artwork])
+        resource = deepcopy(resources[artwork])
         resource.notes += "x"
         return [changes.updated(resource)]
 

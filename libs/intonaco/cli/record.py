@@ -59,14 +59,11 @@ def catalogue() -> None:
     """
 
 
-def _collection(client: "Client", plural: str, name: str) -> Any:
+def _holder(client: "Client", name: str) -> Any:
+    plural = ["", *name.split("/")][-2]
     if plural[:-1] not in _KINDS:
         raise InputError(f"{name!r} is not a name such as artworks/ID or artworks/ID/surfaces/ID")
     return getattr(client.gateway, plural)
-
-
-def _holder(client: "Client", name: str) -> Any:
-    return _collection(client, ["", *name.split("/")][-2], name)
 
 
 def _resource(name: str, assignments: tuple[str, ...]) -> tuple[Any, list[str]]:
