@@ -6,16 +6,22 @@ import sys
 import tempfile
 
 from benchmarks.frescoes import IMAGES
+from benchmarks.spectral_sets import SPECTRA
 from benchmarks.surveys import TAPS
 
 _TAPS = "accuracy", "learning", "simulated", "paper", "change", "speed", "serving", "probe"
 _DAMAGE = "untaught", "training", "teaching", "stages", "speed", "thermal"
 _RESTORE = "accuracy", "options", "parts", "speed", "varnish"
+_SPECTRA = "identify", "library", "unmix", "cubes", "pigment-maps"
+_XRF = "maps", "identify", "recolour"
 MODULES = {name: f"tap_{name}" for name in _TAPS}
 MODULES |= {f"damage-{name}": f"damage_{name}" for name in _DAMAGE}
 MODULES |= {f"restore-{name}": f"restore_{name}" for name in _RESTORE}
+MODULES |= {f"spectra-{name}": f"spectra_{name.replace('-', '_')}" for name in _SPECTRA}
+MODULES |= {f"xrf-{name}": f"xrf_{name}" for name in _XRF}
 REAL_DATA = {"accuracy": TAPS, "learning": TAPS} | {f"damage-{it}": IMAGES for it in _DAMAGE[:-1]}
 REAL_DATA |= {f"restore-{name}": IMAGES for name in _RESTORE}
+REAL_DATA |= {name: SPECTRA for name in MODULES if name.startswith(("spectra", "xrf"))}
 
 if unknown := set(sys.argv[1:]) - set(MODULES):
     sys.exit(f"there is no section {min(unknown)}; choose from {', '.join(MODULES)}")

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.frescoes import IMAGES
+from benchmarks.spectral_sets import SPECTRA
 from benchmarks.surveys import TAPS, simulated, write_labels
 from intonaco import Client
 
@@ -46,6 +47,13 @@ def real_images():
     if not IMAGES.is_dir():
         pytest.skip(f"no real pictures in {IMAGES}")
     return IMAGES
+
+
+@pytest.fixture(scope="session")
+def real_spectra():
+    if not SPECTRA.is_dir():
+        pytest.skip(f"no real spectra in {SPECTRA}")
+    return SPECTRA
 
 
 @pytest.fixture(scope="session")

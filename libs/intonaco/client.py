@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from intonaco.analyses import Runner
 from intonaco.damage import Damage
 from intonaco.restoration import Restoration
+from intonaco.spectra import Spectra, Xrf
 from intonaco.taps import Taps
 from intonaco_io.errors import InputError
 
@@ -29,6 +30,7 @@ class Client:
             self._gateway = remote.Gateway(server, token or os.environ.get("INTONACO_TOKEN"))
         runner = Runner(self._gateway)
         self.taps, self.damage, self.restore = Taps(runner), Damage(runner), Restoration(runner)
+        self.spectra, self.xrf = Spectra(runner), Xrf(runner)
 
     @property
     def has_server(self) -> bool:

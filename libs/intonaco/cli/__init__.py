@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from intonaco.cli import damage, mesh, probe, record, restore, taps
+from intonaco.cli import damage, mesh, probe, record, restore, spectra, taps
 from intonaco.version import __version__
 from intonaco_io.errors import IntonacoError
 
@@ -31,6 +31,8 @@ class _Explained(click.Group):
         probe.probe,
         damage.damage,
         restore.restore,
+        spectra.spectra,
+        spectra.xrf,
         *mesh.COMMANDS,
         *record.COMMANDS,
     ],

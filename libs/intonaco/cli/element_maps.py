@@ -1,0 +1,5 @@
+"""To be written."""
+
+import click
+
+COMMANDS: list[click.Command] = []

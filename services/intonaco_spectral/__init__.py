@@ -1,0 +1,1 @@
+"""Spectral analysis: which pigments, how much, and where."""
