@@ -1,0 +1,1 @@
+"""The physics of X-ray fluorescence spectra, their fit, and maps of the elements."""
