@@ -1,0 +1,1 @@
+"""Which pigments an XRF spectrum allows, and the simulated paint that teaches it."""
