@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
+from scipy.special import ndtr
 
 from intonaco_io.arrays import Floats
 from intonaco_spectral.fluorescence.lines import attenuation
@@ -36,23 +36,34 @@ class Detector:
         `axis_kev` holds the channels' centres. A row sums to 1 if the axis covers it.
         """
         energies = np.asarray(energies_kev, float)
-        escaped = escape_share(energies)[:, None]
-        lowered = np.maximum(energies - ESCAPE_KEV, 0)
-        edges = channel_edges(axis_kev)
-        full = self._counts_below(energies, edges)
-        escape = ndtr((edges - lowered[:, None]) / self.sigma_kev(lowered)[:, None])
-        return np.diff((1 - escaped) * full + escaped * escape, axis=1)
-
-    def _counts_below(self, energies: Floats, edges: Floats) -> Floats:
-        """The peak's cumulative shape, so that channels of any width hold the right area."""
-        sigmas = (edges - energies[:, None]) / self.sigma_kev(energies)[:, None]
-        below: Floats = (1 - self.shelf) * ndtr(sigmas)
-        if self.tail:  # a Gaussian blurred by a one-sided exponential
-            rate = 1 / self.tail_sigmas
-            below += self.tail * np.exp(rate * sigmas + rate**2 / 2 + log_ndtr(-sigmas - rate))
+        edges = channel_edges(np.asarray(axis_kev, float))
+        escaped = escape_share(energies)
+        counts = np.zeros((len(energies), len(axis_kev)))
+        self._add_peaks(counts, edges, energies, 1 - escaped, self.tail)
+        self._add_peaks(counts, edges, np.maximum(energies - ESCAPE_KEV, 0), escaped, 0)
         if self.shelf:
-            below += self.shelf * np.clip(edges / energies[:, None], 0, 1)
-        return below
+            below = np.clip(edges / energies[:, None], 0, 1)
+            counts = (1 - self.shelf) * counts + self.shelf * np.diff(below, axis=1)
+        return counts
+
+    def _add_peaks(
+        self, counts: Floats, edges: Floats, energies: Floats, areas: Floats, tail: float
+    ) -> None:
+        """Each peak is integrated over its own few channels, which may have any width."""
+        sigma = self.sigma_kev(energies)
+        reach = 5.5 + (6 * self.tail_sigmas if tail else 0)
+        first = np.maximum(np.searchsorted(edges, energies - reach * sigma) - 1, 0)
+        last = np.searchsorted(edges, energies + 5.5 * sigma)
+        span = min(int((last - first).max(initial=0)) + 1, len(edges))
+        places = np.minimum(first, len(edges) - span)[:, None] + np.arange(span)
+        sigmas = (edges[places] - energies[:, None]) / sigma[:, None]
+        below = ndtr(sigmas)
+        if tail:  # a Gaussian blurred by a one-sided exponential
+            rate = 1 / self.tail_sigmas
+            growth = np.exp(np.minimum(rate * sigmas + rate**2 / 2, 50))
+            below += tail * growth * ndtr(-sigmas - rate)
+        shares = np.maximum(np.diff(below, axis=1), 0)
+        counts[np.arange(len(energies))[:, None], places[:, :-1]] += areas[:, None] * shares
 
 
 def channel_edges(axis: Floats) -> Floats:

@@ -1,0 +1,220 @@
+"""Which elements an XRF spectrum shows, and how many counts each gives."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from intonaco_io.arrays import Floats
+from intonaco_io.errors import InputError
+from intonaco_spectral.fluorescence.calibration import Calibration
+from intonaco_spectral.fluorescence.counting import counts_per_unit, usable_channels, without_gaps
+from intonaco_spectral.fluorescence.detector import Detector
+from intonaco_spectral.fluorescence.lines import (
+    FAMILIES,
+    HEAVIEST,
+    LIGHTEST,
+    Family,
+    atomic_number,
+    symbol,
+)
+from intonaco_spectral.fluorescence.model import BACKGROUND, Model
+from intonaco_spectral.fluorescence.scatter import ANODES, compton_shapes
+from intonaco_spectral.fluorescence.sources import COMMON, RARE, SUM_PEAKS, element_source
+from intonaco_spectral.spectra import Spectrum
+
+COMPTON = "Compton scatter"
+# Air, and the metals of anodes and collimators that no pigment holds.
+_INSTRUMENT = ("Ar", "Rh", "Pd", "W")
+# The fall in chi-square that shows an element: 4 standard deviations, or 5 for a rare one.
+_NEEDED, _NEEDED_IF_RARE, _NEEDED_IF_INSTRUMENT = 16, 25, 9
+
+
+@dataclass(frozen=True)
+class GroupCounts:
+    """The net counts of an element's K, L or M lines."""
+
+    element: str
+    family: Family
+    counts: float
+    sigma: float  # one standard deviation, with overlaps and the model's own error
+    curve: Floats  # its part of the fit
+
+    @property
+    def name(self) -> str:
+        return f"{self.element}-{self.family}"
+
+
+@dataclass(frozen=True)
+class ElementFit:
+    """Curves cover the spectrum's `channels`, in the spectrum's own units."""
+
+    channels: slice
+    axis_kev: Floats  # after `calibration`
+    counts: Floats
+    fitted: Floats  # the background, with all of `parts` and `instrument`
+    background: Floats
+    variance: Floats
+    parts: Mapping[str, Floats]  # the paint's elements, lightest first
+    instrument: Mapping[str, Floats]  # argon, the tube's lines, COMPTON and SUM_PEAKS
+    groups: list[GroupCounts]
+    significance: Mapping[str, float]  # of each element found, in standard deviations
+    calibration: Calibration
+    detector: Detector
+    anode: str | None
+    misfit: float  # reduced chi-square
+    notes: list[str]
+
+    @property
+    def elements(self) -> list[str]:
+        return list(self.parts)
+
+    def main_group(self, element: str) -> GroupCounts:
+        """The element's best measured lines."""
+        own = [group for group in self.groups if group.element == element]
+        return max(own, key=lambda group: group.counts / group.sigma)
+
+
+def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementFit:
+    """Fit a spectrum in keV. Elements in `include` stay in the fit, found or not.
+
+    An element is found if the fit is clearly worse without it, with all its rivals free to take
+    its place. The spectrum's facts `tube_kv` and `anode` are used if it has them.
+    """
+    channels = usable_channels(spectrum)
+    values = without_gaps(spectrum.values)[channels]
+    scale = counts_per_unit(values)
+    model = Model(np.asarray(spectrum.axis[channels], float), values * scale)
+    asked = [symbol(atomic_number(element)) for element in include]
+    stated = str(spectrum.facts.get("anode", "")).strip().capitalize()
+    _add_sources(model, spectrum, asked, stated)
+
+    model.refine([BACKGROUND, *(it for it in model.sources if it not in RARE)], 3)
+    model.expect_sum_peaks()
+    anode = _add_scatter(model, stated)
+    instrument = {*_INSTRUMENT, COMPTON, SUM_PEAKS, *([anode] if anode else [])}
+
+    def needed(name: str) -> float:
+        if name in (BACKGROUND, COMPTON, SUM_PEAKS, "Ar", anode, *asked):
+            return 0
+        usual = _NEEDED_IF_INSTRUMENT if name == "Rh" else _NEEDED if name in COMMON else None
+        return (usual or _NEEDED_IF_RARE) * _local_misfit(model, name)
+
+    for steps in (6, 0):
+        everything = [*model.broad, *model.sources]
+        problem = model.fit(everything)
+        needs = {name: needed(name) for name in everything}
+        kept, worths = problem.prune(everything, needs.__getitem__)
+        model.fit(kept, problem)
+        if steps:
+            model.refine(kept, steps)
+            model.expect_sum_peaks()
+
+    paint = [it for it in kept if it != BACKGROUND and (it not in instrument or it in asked)]
+    paint.sort(key=atomic_number)
+    curves = {name: curve / scale for name, curve in model.curves.items()}
+    misfit = float(np.mean((model.counts - model.fitted) ** 2 / model.variance))
+    return ElementFit(
+        channels=channels,
+        axis_kev=model.axis,
+        counts=values,
+        fitted=model.fitted / scale,
+        background=curves.pop(BACKGROUND),
+        variance=model.variance / scale**2,
+        parts={name: curves[name] for name in paint},
+        instrument={name: it for name, it in curves.items() if name not in paint and it.any()},
+        groups=_group_counts(model, paint, scale),
+        significance={name: float(np.sqrt(worths[name])) for name in paint if name in worths},
+        calibration=model.calibration,
+        detector=model.detector,
+        anode=anode,
+        misfit=misfit,
+        notes=_notes(spectrum.name, model, anode, misfit, scale),
+    )
+
+
+def _add_sources(model: Model, spectrum: Spectrum, asked: list[str], anode: str) -> None:
+    tube_kv = spectrum.facts.get("tube_kv")
+    beam_kev = min(0.98 * tube_kv, 40) if isinstance(tube_kv, float | int) and tube_kv > 4 else 40
+    top_kev = round(float(model.axis[-1]) - 0.1, 1)
+    known = [symbol(number) for number in range(LIGHTEST, HEAVIEST + 1)]
+    for element in (*COMMON, *RARE, *_INSTRUMENT, *asked, anode):
+        source = element_source(element, beam_kev, top_kev) if element in known else None
+        if source and source.energies_kev.max() > model.axis[0]:
+            model.sources[element] = source
+        elif element in asked:
+            raise InputError(
+                f"{spectrum.name} cannot show {element}: the tube excites none of its lines "
+                f"between {model.axis[0]:.1f} and {top_kev} keV"
+            )
+
+
+def _add_scatter(model: Model, stated: str) -> str | None:
+    """Adds the Compton peaks, and returns the anode: as stated, or as those peaks show."""
+    if stated in model.sources and stated not in ANODES:
+        return stated
+    rivals = {f"{it} tube": it for it in ([stated] if stated in ANODES else ANODES)}
+    others = [*model.broad, *model.sources]
+    shapes = {name: compton_shapes(anode, model.axis) for name, anode in rivals.items()}
+    shapes = {name: it for name, it in shapes.items() if it.sum(axis=1).min() > 0.5}
+    model.broad |= shapes
+    problem = model.problem([*others, *shapes])
+    amounts, without = problem.solve(others)
+    used = [name for name in others if amounts[name].any() or name in (BACKGROUND, *ANODES)]
+    gains = {name: problem.solve([*used, name])[1] - without for name in shapes}
+    model.broad = {BACKGROUND: model.broad[BACKGROUND]}
+    best = max(gains, key=gains.__getitem__, default=None)
+    if best is None or (gains[best] < _NEEDED and stated not in ANODES):
+        return stated if stated in ANODES else None
+    model.broad[COMPTON] = shapes[best]
+    return rivals[best]
+
+
+def _local_misfit(model: Model, name: str) -> float:
+    """Reduced chi-square within 0.5 keV of the source's lines, or 1 if that is less."""
+    counts = model.line_counts(name)
+    if not counts.any():
+        return 1
+    near = np.abs(model.axis - model.sources[name].energies_kev[counts.argmax()]) < 0.5
+    squares = (model.counts - model.fitted)[near] ** 2 / model.variance[near]
+    return max(1, float(squares.sum()) / max(len(squares), 1))
+
+
+def _group_counts(model: Model, paint: list[str], scale: float) -> list[GroupCounts]:
+    found: list[tuple[str, Family, float]] = []
+    shapes = []
+    for element in paint:
+        source, counts = model.sources[element], model.line_counts(element)
+        response = model.detector.response(source.energies_kev, model.axis)
+        for family in np.unique(source.families):
+            own = source.families == family
+            rates = counts[own] if counts[own].any() else source.shapes[:, own].sum(axis=0)
+            shapes.append(rates / rates.sum() @ response[own])
+            found.append((element, FAMILIES[family], float(counts[own].sum())))
+    others = [it for name, it in model.curves.items() if name not in (BACKGROUND, *paint)]
+    design = np.array([*shapes, *others, *model.broad[BACKGROUND]]) / np.sqrt(model.variance)
+    norms = np.maximum(np.linalg.norm(design, axis=1), 1e-12)
+    design /= norms[:, None]
+    covariance = np.linalg.inv(design @ design.T + 1e-8 * np.eye(len(design)))
+    sigmas = np.sqrt(np.diag(covariance)) / norms
+    return [
+        GroupCounts(element, family, counts / scale, float(sigma) / scale, shape * counts / scale)
+        for (element, family, counts), sigma, shape in zip(found, sigmas, shapes, strict=False)
+    ]
+
+
+def _notes(name: str, model: Model, anode: str | None, misfit: float, scale: float) -> list[str]:
+    notes = []
+    moved_kev = float(model.calibration.corrected(np.array([10.0]))[0]) - 10
+    if abs(moved_kev) > 0.1:
+        notes.append(f"{name}: its energy scale was moved by {moved_kev:+.2f} keV at 10 keV.")
+    if misfit > 3:
+        notes.append(
+            f"{name}: the fit is poor (reduced chi-square {misfit:.1f}), so elements may be "
+            "missed or wrong. Check the energy calibration, and look at the plot."
+        )
+    if anode and anode not in _INSTRUMENT:
+        notes.append(f"The tube's anode is {anode}, which hides any {anode} in the painting.")
+    if scale != 1:
+        notes.append(f"{name} is not in whole counts, so its noise was judged from its scatter.")
+    return notes

@@ -1,0 +1,126 @@
+"""A spectrum's model while it is being fitted: its sources, energy scale and peak shape."""
+
+from collections.abc import Collection
+from dataclasses import astuple, replace
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from intonaco_io.arrays import Floats
+from intonaco_spectral.fluorescence.calibration import Calibration, match_peaks
+from intonaco_spectral.fluorescence.detector import Detector
+from intonaco_spectral.fluorescence.scatter import splines
+from intonaco_spectral.fluorescence.solving import Problem
+from intonaco_spectral.fluorescence.sources import SUM_PEAKS, Source, sum_peaks
+
+BACKGROUND = "background"
+# No model of a real detector is exact. These shares of what lies under a peak count as noise, or
+# a spectrum with many counts would show an element in every flaw of the model.
+_PEAK_ERROR, _BACKGROUND_ERROR = 0.012, 0.005
+# Offset, gain, bend, resolution, tail and spread: what is usual, how far they stray, their limits.
+_USUAL = np.array([0, 0, 0, 0.16, 0.03, 1])
+_STRAY = np.array([0.05, 0.015, 5e-5, 0.05, 0.03, 0.3])
+_LEAST = np.array([-0.3, -0.06, -5e-4, 0.1, 0.001, 0.3])
+_MOST = np.array([0.3, 0.06, 5e-4, 0.45, 0.3, 3])
+
+
+class Model:
+    def __init__(self, axis_kev: Floats, counts: Floats) -> None:
+        self.file_axis, self.counts = axis_kev, counts
+        self.calibration = match_peaks(axis_kev, counts)
+        self.detector = Detector(fwhm_kev=0.17, tail=0.03, shelf=0)
+        self.sources: dict[str, Source] = {}
+        self.broad = {BACKGROUND: splines(axis_kev, 1.0)}  # shapes that need no detector
+        self.amounts: dict[str, Floats] = {}
+        self.curves: dict[str, Floats] = {}
+        self._channels_per_peak = max(0.25 / float(np.median(np.diff(axis_kev))), 1)
+        smooth = uniform_filter1d(np.maximum(counts, 0), 5)
+        self.variance = self._variance(smooth, smooth)
+
+    @property
+    def axis(self) -> Floats:
+        return self.calibration.corrected(self.file_axis)
+
+    @property
+    def fitted(self) -> Floats:
+        total: Floats = np.sum(list(self.curves.values()), axis=0)
+        return total
+
+    def problem(self, names: Collection[str]) -> Problem:
+        blocks = {name: self.broad[name] for name in names if name in self.broad}
+        sources = [self.sources[name] for name in names if name in self.sources]
+        if sources:
+            energies = [source.energies_kev for source in sources]
+            response = self.detector.response(np.concatenate(energies), self.axis)
+            each = np.split(response, np.cumsum([len(it) for it in energies])[:-1])
+            blocks |= {it.name: it.shapes @ rows for it, rows in zip(sources, each, strict=True)}
+        return Problem(blocks, self.counts, self.variance)
+
+    def fit(self, names: Collection[str], problem: Problem | None = None) -> Problem:
+        """Fit the amounts, then take the noise from the fit, as Poisson's likelihood asks."""
+        problem = problem or self.problem(names)
+        self.amounts = problem.solve(names)[0]
+        self.curves = {name: it @ problem.blocks[name] for name, it in self.amounts.items()}
+        # Far above a poor fit, the counts are the better guess of their own noise.
+        level = np.maximum(self.fitted, uniform_filter1d(self.counts, 5) / 2)
+        self.variance = self._variance(level, level - self.curves[BACKGROUND])
+        return problem
+
+    def line_counts(self, name: str) -> Floats:
+        return self.amounts[name] @ self.sources[name].shapes
+
+    def expect_sum_peaks(self) -> None:
+        energies, counts = self._lines([it for it in self.amounts if it != SUM_PEAKS])
+        if len(counts):
+            self.sources[SUM_PEAKS] = sum_peaks(energies, counts)
+
+    def refine(self, names: Collection[str], most_steps: int) -> None:
+        """Gauss-Newton steps on the energy scale and the peak shape."""
+        for _ in range(most_steps):
+            problem = self.fit(names)
+            if self._step(problem) < 1:
+                break
+
+    def _step(self, problem: Problem) -> float:
+        """Returns the fall in chi-square that the step promises."""
+        energies, counts = self._lines(self.amounts)
+        detector = self.detector
+        shape = (detector.fwhm_kev, detector.tail, detector.spread)
+        now = np.array([*astuple(self.calibration), *shape])
+
+        def curve(settings: Floats) -> Floats:
+            calibration, trial = self._with(settings)
+            return counts @ trial.response(energies, calibration.corrected(self.file_axis))
+
+        base = curve(now)
+        slopes = np.array([(curve(now + 0.01 * nudge) - base) / 0.01 for nudge in np.diag(_STRAY)])
+        used = np.concatenate([problem.blocks[name][it > 0] for name, it in self.amounts.items()])
+        noise = np.sqrt(self.variance)
+        free = used / noise
+        free /= np.maximum(np.linalg.norm(free, axis=1, keepdims=True), 1e-12)
+        design = np.concatenate([slopes / noise, free])
+        firmness = np.concatenate([np.ones(len(now)), np.full(len(free), 1e-6)])
+        pull = design @ ((self.counts - self.fitted) / noise)
+        pull[: len(now)] += (_USUAL - now) / _STRAY
+        step = np.linalg.solve(design @ design.T + np.diag(firmness), pull)
+        moved = now + np.clip(step[: len(now)], -1, 1) * _STRAY
+        self.calibration, self.detector = self._with(np.clip(moved, _LEAST, _MOST))
+        return float(step @ pull)
+
+    def _with(self, settings: Floats) -> tuple[Calibration, Detector]:
+        offset, gain, bend, fwhm, tail, spread = map(float, settings)
+        detector = replace(self.detector, fwhm_kev=fwhm, tail=tail, spread=spread)
+        return Calibration(offset, gain, bend), detector
+
+    def _lines(self, names: Collection[str]) -> tuple[Floats, Floats]:
+        """The energies and counts of the lines that matter."""
+        sharp = [name for name in names if name in self.sources]
+        energies = np.concatenate([[], *(self.sources[name].energies_kev for name in sharp)])
+        counts = np.concatenate([[], *(self.line_counts(name) for name in sharp)])
+        strong = counts > 5e-4 * counts.max(initial=0)
+        return energies[strong], counts[strong]
+
+    def _variance(self, level: Floats, peaks: Floats) -> Floats:
+        flaws = (_PEAK_ERROR * peaks) ** 2 + (_BACKGROUND_ERROR * level) ** 2
+        variance: Floats = np.maximum(level, 0.5) + self._channels_per_peak * flaws
+        return variance

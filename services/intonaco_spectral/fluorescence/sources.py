@@ -1,0 +1,89 @@
+"""What may give a peak in a spectrum, each with the shapes that its lines can take together.
+
+Paint and air absorb soft lines more than hard ones, and the beam decides which shells are
+excited, so the ratios of an element's lines vary, within limits. Each source lists the extreme
+shapes. A fit that mixes them with positive weights stays within the limits, which is what tells
+As from Pb and Ti from Ba.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from intonaco_io.arrays import Floats, Indices
+from intonaco_spectral.fluorescence.lines import FAMILIES, LineGroup, atomic_number, line_groups
+
+COMMON = tuple("Al Si P S Cl K Ca Ti Cr Mn Fe Co Ni Cu Zn As Sr Cd Sn Sb Ba Au Hg Pb".split())  # noqa: SIM905
+RARE = tuple("Mg V Se Br Rb Y Zr Nb Mo Ag I Ce Pt Bi U".split())  # noqa: SIM905
+SUM_PEAKS = "sum peaks"
+# Rates are scaled by the line's energy to these powers.
+_HARDENING = {"K": (-1, 4.5), "L": (-1, 3.5), "M": (-2, 3)}
+_SHELL_SCALES = {
+    "K": [{}],
+    "L": [{"L2": 0.55, "L1": 0.2}, {"L2": 1.15, "L1": 0.3}, {"L2": 1.15, "L1": 1.3}],
+    # The tables are least sure of the weak M lines.
+    "M": [
+        {"M5N3": zeta, "M4N2": zeta, "M3N5": gamma, "M2N4": 0.2}
+        for zeta, gamma in product((0, 0.8), (1, 3.5))
+    ],
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str  # an element's symbol, or SUM_PEAKS
+    energies_kev: Floats
+    shapes: Floats  # (shape, line)
+    families: Indices  # each line's place in FAMILIES
+
+
+@cache
+def element_source(element: str, beam_kev: float, top_kev: float) -> Source | None:
+    """The element's lines, or None if the beam excites none below `top_kev`."""
+    groups = [it for it in line_groups(element, beam_kev) if 1.1 < it.main_kev < top_kev]
+    if not groups:
+        return None
+    starts = np.cumsum([0, *(len(group.rates) for group in groups)])
+    blocks = []
+    for place, group in enumerate(groups):
+        own = _extremes(group)
+        block = np.zeros((len(own), starts[-1]))
+        block[:, starts[place] : starts[place + 1]] = own
+        if place and (most := _most_beside_harder(group, beam_kev)):
+            block[:, starts[place - 1] : starts[place]] = groups[place - 1].rates / most
+        blocks.append(block)
+    energies = np.concatenate([group.energies_kev for group in groups])
+    families = np.repeat([FAMILIES.index(group.family) for group in groups], np.diff(starts))
+    return Source(element, energies, np.concatenate(blocks), families)
+
+
+def _extremes(group: LineGroup) -> Floats:
+    shapes = []
+    for power, scales in product(_HARDENING[group.family], _SHELL_SCALES[group.family]):
+        scale = [scales.get(name, scales.get(name[:2], 1)) for name in group.transitions]
+        shape = group.rates * scale * (group.energies_kev / group.main_kev) ** power
+        shapes.append(shape / shape.sum())
+    return np.array(shapes)
+
+
+def _most_beside_harder(group: LineGroup, beam_kev: float) -> float | None:
+    """How many counts a soft group may have for each of the element's harder one.
+
+    Without a limit, a trace of bismuth or molybdenum would explain all of the sulphur.
+    """
+    if group.family == "M":
+        return 1.5 if beam_kev > 22 else 30
+    # Capillary optics pass too little of the beam that excites K lines from rhodium's up.
+    return None if atomic_number(group.element) >= 45 else 0.5 if beam_kev > 25 else 20
+
+
+def sum_peaks(energies_kev: Floats, counts: Floats) -> Source:
+    """Two photons counted as one: each pair of the strongest lines, by the product of theirs."""
+    strongest = np.argsort(counts)[-12:]
+    energies, shares = energies_kev[strongest], counts[strongest] / max(counts.sum(), 1e-30)
+    first, second = np.triu_indices(len(strongest))
+    rates = shares[first] * shares[second] * np.where(first == second, 1, 2)
+    families = np.zeros(len(rates), int)
+    return Source(SUM_PEAKS, energies[first] + energies[second], rates[None], families)
