@@ -12,7 +12,7 @@ def cube_files(path: Path) -> tuple[Path, Path] | None:
     if suffix in PICTURE_SUFFIXES or not path.is_file():  # cameras put a preview beside a cube
         return None
     if suffix == ".hdr":
-        found = _beside(path, [path.stem + ending for ending in CUBE_DATA_SUFFIXES])
+        found = _beside(path, [path.stem + ending for ending in (*CUBE_DATA_SUFFIXES, ".sli")])
         if not found:
             raise InputError(f"{path}: its data file, such as {path.stem}.img, is not beside it")
         if len(found) > 1:

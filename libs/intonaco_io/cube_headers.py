@@ -56,7 +56,7 @@ class CubeHeader:
         self.height = self._whole("lines", 1, LONGEST_SIDE_PX)
         self.bands = self._whole("bands", 1, MOST_BANDS)
         self.offset_bytes = self._whole("header offset", 0, 1 << 40, default=0)
-        self.interleave = self._word("interleave") or ("bsq" if self.bands == 1 else "")
+        self.interleave = self.word("interleave") or ("bsq" if self.bands == 1 else "")
         if self.interleave not in AXES:
             raise InputError(f"{name}: its interleave must be bsq, bil or bip")
         self.dtype = self._dtype()
@@ -82,40 +82,40 @@ class CubeHeader:
         return "ENVI\n" + "".join(f"{key} = {value}\n" for key, value in self.fields.items())
 
     def _refuse_other_layouts(self) -> None:
-        kind = self._word("file type")
+        kind = self.word("file type")
         if any(word in kind for word in ("library", "meta", "tiff")):
             raise InputError(f"{self.name}: its file type is {kind[:40]!r}, not a plain cube")
         for key in ("file compression", "major frame offsets", "minor frame offsets"):
-            if self._numbers(key).any():
+            if self.numbers(key).any():
                 raise InputError(f"{self.name}: cubes with {key} are not read; save it as standard")
 
     def _dtype(self) -> np.dtype[Any]:
         code = self._whole("data type", 0, 99)
         if code not in DATA_TYPES:
             raise InputError(f"{self.name}: data type {code} is not a type of real numbers")
-        if code != 1 and not self._word("byte order"):
+        if code != 1 and not self.word("byte order"):
             self.notes.append(f"{self.name}: has no byte order, so Intel's is assumed")
         return np.dtype("<>"[self._whole("byte order", 0, 1, default=0)] + DATA_TYPES[code])
 
     def _wavelengths_nm(self) -> Floats | None:
-        if not self._word("wavelength"):
+        if not self.word("wavelength"):
             return None
-        values, unit = self._for_each_band("wavelength", 0), self._word("wavelength units")
+        values, unit = self._for_each_band("wavelength", 0), self.word("wavelength units")
         if unit in ("", "unknown"):
             return values * (1e3 if values.max() < 30 else 1)
         return next((values * nm for it, nm in _NM_PER_UNIT.items() if unit.startswith(it)), None)
 
-    def _word(self, key: str) -> str:
+    def word(self, key: str) -> str:
         return self.fields.get(key, "").strip("{} \t\n").lower()
 
-    def _numbers(self, key: str) -> Floats:
+    def numbers(self, key: str) -> Floats:
         try:
-            return np.array([float(word) for word in re.findall(r"[^\s,]+", self._word(key))])
+            return np.array([float(word) for word in re.findall(r"[^\s,]+", self.word(key))])
         except ValueError:
             raise InputError(f"{self.name}: {key!r} holds something other than numbers") from None
 
     def _number(self, key: str) -> float | None:
-        values = self._numbers(key)
+        values = self.numbers(key)
         if len(values) > 1:
             raise InputError(f"{self.name}: {key!r} must be one number")
         return float(values[0]) if len(values) else None
@@ -129,7 +129,7 @@ class CubeHeader:
         return int(value)
 
     def _for_each_band(self, key: str, default: float) -> Floats:
-        values = self._numbers(key)
+        values = self.numbers(key)
         if len(values) not in (0, self.bands) or not np.isfinite(values).all():
             raise InputError(f"{self.name}: {key!r} needs a number for each of {self.bands} bands")
         return values if len(values) else np.full(self.bands, float(default))

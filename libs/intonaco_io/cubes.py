@@ -16,11 +16,14 @@ def open_cube(header_path: Path, data_path: Path, header_name: str, data_name: s
     """The names are for messages."""
     with header_path.open("rb") as file:
         fields = parse_fields(file.read(MOST_HEADER_BYTES + 1), header_name)
-    header = CubeHeader(fields, header_name)
+    return checked_cube(CubeHeader(fields, header_name), data_path, data_name)
+
+
+def checked_cube(header: CubeHeader, data_path: Path, data_name: str) -> Cube:
     expected, size = header.offset_bytes + header.size_bytes, data_path.stat().st_size
     # Less than a row more is padding. Much more means that the header is another file's.
     if not expected <= size < expected + header.size_bytes // header.height:
-        raise InputError(f"{data_name}: has {size:,} bytes, but {header_name} says {expected:,}")
+        raise InputError(f"{data_name}: has {size:,} bytes, but {header.name} says {expected:,}")
     return Cube(header, data_path)
 
 
@@ -47,12 +50,22 @@ class Cube:
 
     def values(self, left: int, top: int, width: int, height: int) -> Floats:
         """float32, after the header's gains and offsets. NaN where a sample is to be ignored."""
-        header, samples = self.header, self.samples(left, top, width, height)
+        return np.ascontiguousarray(self.values_as_stored(left, top, width, height))
+
+    def values_as_stored(self, left: int, top: int, width: int, height: int) -> Floats:
+        """The same, laid out in memory as in the file, which saves turning them about."""
+        header = self.header
+        samples = np.asarray(self._mapped("r")[top : top + height, left : left + width])
         with np.errstate(over="ignore", invalid="ignore"):
-            values = samples.astype(np.float32) * header.gains.astype(np.float32)
-            values += header.offsets.astype(np.float32)
-            values[np.isinf(values) | (samples == header.ignored_value)] = np.nan
-        return np.asarray(values)
+            values = samples.astype(np.float32)
+            if (header.gains != 1).any() or header.offsets.any():
+                values *= header.gains.astype(np.float32)
+                values += header.offsets.astype(np.float32)
+            if header.ignored_value is not None:
+                values[samples == header.ignored_value] = np.nan
+            if header.dtype.kind == "f" and (endless := np.isinf(values)).any():
+                values[endless] = np.nan
+        return values
 
     def samples_of(self, values: Floats) -> np.ndarray:
         """The inverse of `values`, for finite ones. None becomes the value that is ignored."""

@@ -62,12 +62,9 @@ def read_table(
 
     The separator, the sheet and the header row are those in which the required columns appear.
     """
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MOST_BYTES >> 20} MiB for a table")
-    workbook = name.lower().endswith(WORKBOOK_SUFFIXES)
     closest: tuple[int, list[str]] = (-1, [])
     try:
-        for rows in _sheets(data, name) if workbook else _splittings(data, name):
+        for rows in splittings(data, name):
             for line, cells in islice(rows, _HEADER_WITHIN_ROWS):
                 headings = [_normalised(cell) for cell in cells]
                 places = {
@@ -87,6 +84,25 @@ def read_table(
     )
 
 
+def splittings(data: bytes, name: str, separators: str = ",;\t| ") -> Iterator[Iterator[Row]]:
+    """The rows that are not empty: of each sheet, or of the text as each separator splits it."""
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MOST_BYTES >> 20} MiB for a table")
+    if name.lower().endswith(WORKBOOK_SUFFIXES):
+        return _sheets(data, name)
+    text = decoded(data, name)
+    return (_split(text, separator) for separator in separators)
+
+
+def decoded(data: bytes, name: str) -> str:
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.6
+    ).best()
+    if match is None:
+        raise InputError(f"{name}: not a text table; save it as CSV (UTF-8) or .xlsx")
+    return str(match).removesuffix("\x1a")
+
+
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -97,6 +113,11 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]
 def as_text(cell: str) -> str:
     """A user's words, marked so that no spreadsheet runs them. The reader takes the mark off."""
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
+def unmarked(cell: str) -> str:
+    """The inverse of `as_text`."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
 def _table(name: str, header: Row, places: dict[str, list[int]], rows: Iterator[Row]) -> Table:
@@ -127,10 +148,7 @@ def _table(name: str, header: Row, places: dict[str, list[int]], rows: Iterator[
             continue
         lines.append(line)
         for column, at in place.items():
-            cell = row[at]
-            cells[column].append(
-                cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
-            )
+            cells[column].append(unmarked(row[at]))
     return Table(name, {column: headings[at] for column, at in place.items()}, lines, cells)
 
 
@@ -145,18 +163,10 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
             yield line, cells
 
 
-def _splittings(data: bytes, name: str) -> Iterator[Iterator[Row]]:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.6
-    ).best()
-    if match is None:
-        raise InputError(f"{name}: not a text table; save it as CSV (UTF-8) or .xlsx")
-    text = str(match).removesuffix("\x1a")
-    for separator in ",;\t| ":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        yield _filled((reader.line_num, cells) for cells in reader)
+def _split(text: str, separator: str) -> Iterator[Row]:
+    spaced = text.replace("\t", " ") if separator == " " else text
+    reader = csv.reader(io.StringIO(spaced, newline=""), delimiter=separator, skipinitialspace=True)
+    yield from _filled((reader.line_num, cells) for cells in reader)
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Iterator[Row]]:

@@ -44,7 +44,7 @@ class Scan(ABC):
 
     def strips(self, most_bytes: int = STRIP_BYTES) -> Iterator[tuple[int, Floats]]:
         """Whole rows from top to bottom, each strip with the number of its first row."""
-        rows = max(1, most_bytes // (4 * self.width * len(self.axis)))
+        rows = strip_rows(self, most_bytes)
         for top in range(0, self.height, rows):
             yield top, self.window(0, top, self.width, min(rows, self.height - top))
 
@@ -59,6 +59,10 @@ class Scan(ABC):
                 for row in rows
             ]
         )
+
+
+def strip_rows(scan: Scan, most_bytes: int = STRIP_BYTES) -> int:
+    return max(1, most_bytes // (4 * scan.width * len(scan.axis)))
 
 
 class ArrayScan(Scan):

@@ -1,0 +1,148 @@
+"""Tables that are mostly numbers, whose headings are not known beforehand."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import median_low
+
+import numpy as np
+
+from intonaco_io.arrays import Floats
+from intonaco_io.errors import InputError
+from intonaco_io.formats import WORKBOOK_SUFFIXES
+from intonaco_io.tables import Row, splittings
+
+_MOST_CELLS = 16_000_000
+_TRIED_ROWS = 300
+_TRIED_CELLS = 200  # of a row
+_RUN_TOGETHER = re.compile(r"[-+\d.,eE]*\d[\s;|]+[-+.]?\d[-+\d.,eE\s;|]*")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_SPELLINGS = str.maketrans({"−": "-", "\xa0": None, "\u202f": None, "'": None, "\u2019": None})
+
+
+class NoNumbersError(InputError):
+    """The file is no table of numbers at all."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    lines: list[int]
+    cells: list[list[str]]  # all of one length
+    numbers: Floats  # (row, column); NaN where a cell is no number
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.name}, line {self.lines[row]}: {cause}")
+
+
+def read_grids(data: bytes, name: str) -> list[Grid]:
+    """A text's one table, or each sheet that holds numbers."""
+    try:
+        tables = splittings(data, name, "\t;|, ")
+        if name.lower().endswith(WORKBOOK_SUFFIXES):
+            grids = [_grid(name, list(rows)) for rows in tables]
+        else:
+            grids = [_grid(name, _best_split(tables))]
+    except csv.Error as error:
+        raise InputError(f"{name}: not a readable table ({error})") from error
+    if grids := [grid for grid in grids if np.isfinite(grid.numbers).sum() > 2]:
+        return grids
+    raise NoNumbersError(f"{name}: holds no table of numbers")
+
+
+def number(cell: str, grouping: str = "") -> float:
+    """NaN if it is none. `grouping` is the mark that sets thousands apart, if there is one."""
+    text = cell.translate(_SPELLINGS).removesuffix("%")
+    if "," in text and "." in text:
+        grouping = "," if text.rfind(".") > text.rfind(",") else "."
+        text = text.replace(grouping, "")
+    elif grouping and _GROUPED[grouping].fullmatch(text):
+        text = text.replace(grouping, "")
+    try:
+        value = np.nan if "_" in text else float(text.replace(",", "."))
+    except ValueError:
+        return np.nan
+    return value if abs(value) < np.inf else np.nan
+
+
+def _best_split(tables: Iterator[Iterator[Row]]) -> list[Row]:
+    """The first that gives several numbers in a row, each in a cell of its own."""
+    fallback: Iterator[Row] | None = None
+    for rows in tables:
+        try:
+            first = list(islice(rows, _TRIED_ROWS))
+        except csv.Error:  # one long line, and not its separator
+            continue
+        tried = [cells[:_TRIED_CELLS] for _, cells in first if re.search(r"\d", "".join(cells))]
+        tried = tried[len(tried) // 2 :][:40]
+        counts = [sum(np.isfinite([number(cell) for cell in cells])) for cells in tried]
+        joined = [any(_RUN_TOGETHER.fullmatch(cell[:80]) for cell in cells) for cells in tried]
+        if not tried or median_low(joined):
+            continue
+        if median_low(counts) > 1 and not _is_one_column(tried):
+            return _without_padding([*first, *rows])
+        fallback = fallback or chain(first, rows)
+    return list(fallback or ())
+
+
+def _is_one_column(rows: list[list[str]]) -> bool:
+    """Decimal commas in a single column split into whole numbers that are no axis."""
+    if not all(
+        len(row) == 2
+        and row[0].lstrip("-").isdecimal()
+        and row[1][:1].isdecimal()
+        and "." not in row[1]
+        for row in rows
+    ):
+        return False
+    return len({row[0] for row in rows}) < len(rows) - 1
+
+
+def _without_padding(rows: list[Row]) -> list[Row]:
+    """Some people line up their columns with several tabs."""
+    filled = [(line, [cell for cell in cells if cell]) for line, cells in rows]
+    body = slice(len(rows) // 2, None)
+    is_ragged = len({len(cells) for _, cells in rows[body]}) > 1
+    return filled if is_ragged and len({len(it) for _, it in filled[body]}) == 1 else rows
+
+
+def _grid(name: str, rows: list[Row]) -> Grid:
+    width = max((len(cells) for _, cells in rows), default=0)
+    if width * len(rows) > _MOST_CELLS:
+        raise InputError(f"{name}: spans more than {_MOST_CELLS:,} cells")
+    cells = [cells + [""] * (width - len(cells)) for _, cells in rows]
+    numbers = np.empty((len(rows), width))
+    grouping = _grouping(cells)
+    for at, row in enumerate(cells):
+        numbers[at] = _numbers(row, grouping)
+    numbers[np.isinf(numbers)] = np.nan
+    return Grid(name, [line for line, _ in rows], cells, numbers)
+
+
+def _numbers(row: list[str], grouping: str) -> list[float]:
+    numbers = []
+    for cell in row:
+        try:
+            is_plain = grouping != "." and "_" not in cell
+            numbers.append(float(cell) if is_plain else number(cell, grouping))
+        except ValueError:
+            numbers.append(number(cell, grouping) if cell else np.nan)
+    return numbers
+
+
+def _grouping(cells: list[list[str]]) -> str:
+    """A mark sets thousands apart if it always could, and the other mark is the decimal one."""
+    step = max(1, len(cells) // 100)
+    tried = [it for row in cells[::-step] for it in row[:_TRIED_CELLS] if np.isfinite(number(it))]
+    for mark, other in (",.", ".,"):
+        marked = [cell for cell in tried if mark in cell]
+        wholes = [cell.partition(other)[0] for cell in marked]
+        if (
+            marked
+            and any(other in it for it in tried)
+            and all(map(_GROUPED[mark].fullmatch, wholes))
+        ):
+            return mark
+    return ""

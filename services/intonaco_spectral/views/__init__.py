@@ -1,0 +1,1 @@
+"""Ways to look at spectra and cubes."""
