@@ -22,6 +22,7 @@ class Detector:
     tail: float = 0.02  # the share of a line in its low-energy tail
     tail_sigmas: float = 3  # the tail's decay length
     shelf: float = 0.005  # the share spread evenly below the line
+    wings: float = 0.005  # the share of a 10 keV line in the wings that its natural width gives
     spread: float = 1  # how fast the width grows with energy; 1 is Fano's limit
 
     def sigma_kev(self, energies_kev: Floats) -> Floats:
@@ -39,29 +40,30 @@ class Detector:
         edges = channel_edges(np.asarray(axis_kev, float))
         escaped = escape_share(energies)
         counts = np.zeros((len(energies), len(axis_kev)))
-        self._add_peaks(counts, edges, energies, 1 - escaped, self.tail)
-        self._add_peaks(counts, edges, np.maximum(energies - ESCAPE_KEV, 0), escaped, 0)
+        self._add_peaks(counts, edges, energies, 1 - escaped, plain=False)
+        self._add_peaks(counts, edges, np.maximum(energies - ESCAPE_KEV, 0), escaped, plain=True)
         if self.shelf:
             below = np.clip(edges / energies[:, None], 0, 1)
             counts = (1 - self.shelf) * counts + self.shelf * np.diff(below, axis=1)
         return counts
 
     def _add_peaks(
-        self, counts: Floats, edges: Floats, energies: Floats, areas: Floats, tail: float
+        self, counts: Floats, edges: Floats, energies: Floats, areas: Floats, *, plain: bool
     ) -> None:
         """Each peak is integrated over its own few channels, which may have any width."""
         sigma = self.sigma_kev(energies)
-        reach = 5.5 + (6 * self.tail_sigmas if tail else 0)
-        first = np.maximum(np.searchsorted(edges, energies - reach * sigma) - 1, 0)
-        last = np.searchsorted(edges, energies + 5.5 * sigma)
+        left, right = (4.5, 4.5) if plain else (max(9, 5 * self.tail_sigmas), 9)
+        first = np.maximum(np.searchsorted(edges, energies - left * sigma) - 1, 0)
+        last = np.searchsorted(edges, energies + right * sigma)
         span = min(int((last - first).max(initial=0)) + 1, len(edges))
         places = np.minimum(first, len(edges) - span)[:, None] + np.arange(span)
         sigmas = (edges[places] - energies[:, None]) / sigma[:, None]
         below = ndtr(sigmas)
-        if tail:  # a Gaussian blurred by a one-sided exponential
-            rate = 1 / self.tail_sigmas
+        if not plain:
+            below += self.wings * energies[:, None] / 10 * (ndtr(sigmas / 2.8) - below)
+            rate = 1 / self.tail_sigmas  # the tail is a Gaussian blurred by a one-sided exponential
             growth = np.exp(np.minimum(rate * sigmas + rate**2 / 2, 50))
-            below += tail * growth * ndtr(-sigmas - rate)
+            below += self.tail * growth * ndtr(-sigmas - rate)
         shares = np.maximum(np.diff(below, axis=1), 0)
         counts[np.arange(len(energies))[:, None], places[:, :-1]] += areas[:, None] * shares
 

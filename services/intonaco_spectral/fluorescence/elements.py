@@ -24,8 +24,8 @@ from intonaco_spectral.fluorescence.sources import COMMON, RARE, SUM_PEAKS, elem
 from intonaco_spectral.spectra import Spectrum
 
 COMPTON = "Compton scatter"
-# Air, and the metals of anodes and collimators that no pigment holds.
-_INSTRUMENT = ("Ar", "Rh", "Pd", "W")
+# Air, and the metals of anodes and detectors that no pigment holds.
+_INSTRUMENT = ("Ar", "Rh", "Pd", "In", "W")
 # The fall in chi-square that shows an element: 4 standard deviations, or 5 for a rare one.
 _NEEDED, _NEEDED_IF_RARE, _NEEDED_IF_INSTRUMENT = 16, 25, 9
 
@@ -104,7 +104,7 @@ def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementF
         everything = [*model.broad, *model.sources]
         problem = model.fit(everything)
         needs = {name: needed(name) for name in everything}
-        kept, worths = problem.prune(everything, needs.__getitem__)
+        kept, worths = problem.prune(needs, model.amounts)
         model.fit(kept, problem)
         if steps:
             model.refine(kept, steps)
@@ -159,15 +159,16 @@ def _add_scatter(model: Model, stated: str) -> str | None:
     shapes = {name: it for name, it in shapes.items() if it.sum(axis=1).min() > 0.5}
     model.broad |= shapes
     problem = model.problem([*others, *shapes])
-    amounts, without = problem.solve(others)
+    amounts, without = problem.solve(others, model.amounts)
     used = [name for name in others if amounts[name].any() or name in (BACKGROUND, *ANODES)]
-    gains = {name: problem.solve([*used, name])[1] - without for name in shapes}
+    gains = {name: problem.solve([*used, name], amounts)[1] - without for name in shapes}
     model.broad = {BACKGROUND: model.broad[BACKGROUND]}
     best = max(gains, key=gains.__getitem__, default=None)
-    if best is None or (gains[best] < _NEEDED and stated not in ANODES):
-        return stated if stated in ANODES else None
-    model.broad[COMPTON] = shapes[best]
-    return rivals[best]
+    if best is not None:  # even if unproven: a silver tube's scatter would pass for cadmium
+        model.broad[COMPTON] = shapes[best]
+    if stated in ANODES:
+        return stated
+    return rivals[best] if best is not None and gains[best] >= _NEEDED else None
 
 
 def _local_misfit(model: Model, name: str) -> float:

@@ -17,7 +17,7 @@ LOWEST_KEV = 0.9  # no detector's window lets less through
 # IUPAC names: the shell with the vacancy, then the shell that fills it.
 _TRANSITIONS: dict[Family, str] = {
     "K": "KL2 KL3 KM2 KM3 KM4 KM5 KN2 KN3",
-    "L": "L3M1 L3M4 L3M5 L3N1 L3N4 L3N5 L3O1 L3O4 L3O5 L2M1 L2M4 L2N1 L2N4 L2O4 "
+    "L": "L3M1 L3M4 L3M5 L3N1 L3N4 L3N5 L3O1 L3O45 L2M1 L2M4 L2N1 L2N4 L2O4 "
     "L1M2 L1M3 L1M4 L1M5 L1N2 L1N3 L1O2 L1O3",
     "M": "M5N3 M5N6 M5N7 M4N2 M4N6 M3N1 M3N5 M3O5 M2N4",
 }

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import astuple, replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.optimize import lsq_linear
 
 from intonaco_io.arrays import Floats
 from intonaco_spectral.fluorescence.calibration import Calibration, match_peaks
@@ -16,12 +17,12 @@ from intonaco_spectral.fluorescence.sources import SUM_PEAKS, Source, sum_peaks
 BACKGROUND = "background"
 # No model of a real detector is exact. These shares of what lies under a peak count as noise, or
 # a spectrum with many counts would show an element in every flaw of the model.
-_PEAK_ERROR, _BACKGROUND_ERROR = 0.012, 0.005
-# Offset, gain, bend, resolution, tail and spread: what is usual, how far they stray, their limits.
-_USUAL = np.array([0, 0, 0, 0.16, 0.03, 1])
-_STRAY = np.array([0.05, 0.015, 5e-5, 0.05, 0.03, 0.3])
-_LEAST = np.array([-0.3, -0.06, -5e-4, 0.1, 0.001, 0.3])
-_MOST = np.array([0.3, 0.06, 5e-4, 0.45, 0.3, 3])
+_PEAK_ERROR, _FLANK_ERROR, _BACKGROUND_ERROR = 0.012, 0.012, 0.005
+# Offset, gain, bend, resolution, tail, wings and spread: what is usual, how far they stray, their limits.
+_USUAL = np.array([0, 0, 0, 0.16, 0.03, 0.01, 1])
+_STRAY = np.array([0.05, 0.015, 5e-5, 0.05, 0.03, 0.015, 0.3])
+_LEAST = np.array([-0.3, -0.06, -5e-4, 0.1, 0, 0, 0.3])
+_MOST = np.array([0.3, 0.06, 5e-4, 0.45, 0.3, 0.08, 3])
 
 
 class Model:
@@ -59,10 +60,11 @@ class Model:
     def fit(self, names: Collection[str], problem: Problem | None = None) -> Problem:
         """Fit the amounts, then take the noise from the fit, as Poisson's likelihood asks."""
         problem = problem or self.problem(names)
-        self.amounts = problem.solve(names)[0]
+        self.amounts = problem.solve(names, self.amounts)[0]
         self.curves = {name: it @ problem.blocks[name] for name, it in self.amounts.items()}
         # Far above a poor fit, the counts are the better guess of their own noise.
-        level = np.maximum(self.fitted, uniform_filter1d(self.counts, 5) / 2)
+        seen = uniform_filter1d(self.counts, 3)
+        level = np.maximum(self.fitted, seen - 3 * np.sqrt(np.abs(seen)))
         self.variance = self._variance(level, level - self.curves[BACKGROUND])
         return problem
 
@@ -85,7 +87,7 @@ class Model:
         """Returns the fall in chi-square that the step promises."""
         energies, counts = self._lines(self.amounts)
         detector = self.detector
-        shape = (detector.fwhm_kev, detector.tail, detector.spread)
+        shape = (detector.fwhm_kev, detector.tail, detector.wings, detector.spread)
         now = np.array([*astuple(self.calibration), *shape])
 
         def curve(settings: Floats) -> Floats:
@@ -98,18 +100,21 @@ class Model:
         noise = np.sqrt(self.variance)
         free = used / noise
         free /= np.maximum(np.linalg.norm(free, axis=1, keepdims=True), 1e-12)
-        design = np.concatenate([slopes / noise, free])
-        firmness = np.concatenate([np.ones(len(now)), np.full(len(free), 1e-6)])
-        pull = design @ ((self.counts - self.fitted) / noise)
-        pull[: len(now)] += (_USUAL - now) / _STRAY
-        step = np.linalg.solve(design @ design.T + np.diag(firmness), pull)
-        moved = now + np.clip(step[: len(now)], -1, 1) * _STRAY
-        self.calibration, self.detector = self._with(np.clip(moved, _LEAST, _MOST))
-        return float(step @ pull)
+        # What the amounts can take up is no evidence about the settings.
+        scaled = np.vstack([slopes, self.counts - self.fitted]) / noise
+        scaled -= (
+            np.linalg.solve(free @ free.T + 1e-6 * np.eye(len(free)), free @ scaled.T).T @ free
+        )
+        design = np.vstack([scaled[:-1].T, np.eye(len(now))])
+        target = np.concatenate([scaled[-1], (_USUAL - now) / _STRAY])
+        least, most = (np.clip((it - now) / _STRAY, -0.6, 0.6) for it in (_LEAST, _MOST))
+        step = lsq_linear(design, target, (least, most), method="bvls")
+        self.calibration, self.detector = self._with(now + step.x * _STRAY)
+        return float(target @ target - 2 * step.cost)
 
     def _with(self, settings: Floats) -> tuple[Calibration, Detector]:
-        offset, gain, bend, fwhm, tail, spread = map(float, settings)
-        detector = replace(self.detector, fwhm_kev=fwhm, tail=tail, spread=spread)
+        offset, gain, bend, fwhm, tail, wings, spread = map(float, settings)
+        detector = replace(self.detector, fwhm_kev=fwhm, tail=tail, wings=wings, spread=spread)
         return Calibration(offset, gain, bend), detector
 
     def _lines(self, names: Collection[str]) -> tuple[Floats, Floats]:
@@ -121,6 +126,8 @@ class Model:
         return energies[strong], counts[strong]
 
     def _variance(self, level: Floats, peaks: Floats) -> Floats:
-        flaws = (_PEAK_ERROR * peaks) ** 2 + (_BACKGROUND_ERROR * level) ** 2
+        flanks = gaussian_filter1d(peaks, self._channels_per_peak / 2)
+        flaws = (_PEAK_ERROR * peaks) ** 2 + (_FLANK_ERROR * flanks) ** 2
+        flaws += (_BACKGROUND_ERROR * level) ** 2
         variance: Floats = np.maximum(level, 0.5) + self._channels_per_peak * flaws
         return variance

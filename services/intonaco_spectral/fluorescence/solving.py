@@ -1,12 +1,12 @@
 """Weighted least squares with positive amounts, over named blocks of shapes."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
-from intonaco_io.arrays import Floats, Indices
+from intonaco_io.arrays import Floats
 
 
 class Problem:
@@ -23,35 +23,51 @@ class Problem:
         self._gram = weighted @ weighted.T + 1e-9 * np.eye(len(weighted))
         self._moments = weighted @ (counts / np.sqrt(variance))
 
-    def solve(self, names: Collection[str]) -> tuple[dict[str, Floats], float]:
-        """Each block's amounts, and the chi-square that they explain."""
-        rows = self._rows_of(names)
-        upper = cholesky(self._gram[np.ix_(rows, rows)], check_finite=False)
-        target = solve_triangular(upper, self._moments[rows], trans="T", check_finite=False)
-        found, misfit = nnls(upper, target, maxiter=50 * len(rows))
-        amounts = np.zeros(len(self._scale))
-        amounts[rows] = found * self._scale[rows]
-        explained = float(target @ target - misfit**2)
-        return {name: amounts[self._rows[name]] for name in names}, explained
+    def solve(
+        self, names: Collection[str], start: Mapping[str, Floats]
+    ) -> tuple[dict[str, Floats], float]:
+        """Each block's amounts, and the chi-square that they explain.
+
+        Few shapes are used, so the search begins with those that `start` uses, and takes in
+        others only while they would help. The answer does not depend on `start`.
+        """
+        allowed, trying = np.zeros((2, len(self._scale)), bool)
+        for name in names:
+            rows = self._rows[name]
+            allowed[rows] = True
+            trying[rows] = start[name] > 0 if name in start else True
+        found, explained = np.zeros(len(self._scale)), 0.0
+        while True:
+            if trying.any():
+                rows = np.flatnonzero(trying)
+                upper = cholesky(self._gram[rows][:, rows], check_finite=False)
+                target = solve_triangular(upper, self._moments[rows], trans="T", check_finite=False)
+                found[rows], misfit = nnls(upper, target, maxiter=50 * len(rows))
+                explained = float(target @ target - misfit**2)
+            wanted = allowed & ~trying & (self._moments - self._gram @ found > 0.01)
+            if not wanted.any():
+                amounts = found * self._scale
+                return {name: amounts[self._rows[name]] for name in names}, explained
+            trying |= wanted
 
     def prune(
-        self, names: Collection[str], needed: Callable[[str], float]
+        self, needs: Mapping[str, float], start: Mapping[str, Floats]
     ) -> tuple[list[str], dict[str, float]]:
         """Drop, least useful first, each block that lowers chi-square by less than it needs to.
 
         Returns what is kept, and by how much each lowers it. A block that needs 0 always stays.
         """
-        amounts, explained = self.solve(names)
-        kept = [name for name in names if amounts[name].any() or not needed(name)]
+        amounts, explained = self.solve(needs, start)
+        kept = [name for name in needs if amounts[name].any() or not needs[name]]
 
         def worth(name: str) -> float:
-            return explained - self.solve([other for other in kept if other != name])[1]
+            return explained - self.solve([other for other in kept if other != name], amounts)[1]
 
-        worths = {name: worth(name) for name in kept if needed(name)}
+        worths = {name: worth(name) for name in kept if needs[name]}
         fresh = set(worths)
         while worths:
-            name = min(worths, key=lambda it: worths[it] - needed(it))
-            if worths[name] >= needed(name):
+            name = min(worths, key=lambda it: worths[it] - needs[it])
+            if worths[name] >= needs[name]:
                 break
             if name in fresh:
                 explained -= worths.pop(name)
@@ -61,6 +77,3 @@ class Problem:
                 worths[name] = worth(name)
                 fresh.add(name)
         return kept, worths
-
-    def _rows_of(self, names: Collection[str]) -> Indices:
-        return np.concatenate([self._rows[name] for name in names])

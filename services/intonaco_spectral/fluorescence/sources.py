@@ -6,14 +6,20 @@ shapes. A fit that mixes them with positive weights stays within the limits, whi
 As from Pb and Ti from Ba.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
 import numpy as np
 
 from intonaco_io.arrays import Floats, Indices
-from intonaco_spectral.fluorescence.lines import FAMILIES, LineGroup, atomic_number, line_groups
+from intonaco_spectral.fluorescence.lines import (
+    FAMILIES,
+    LineGroup,
+    atomic_number,
+    edge_kev,
+    line_groups,
+)
 
 COMMON = tuple("Al Si P S Cl K Ca Ti Cr Mn Fe Co Ni Cu Zn As Sr Cd Sn Sb Ba Au Hg Pb".split())  # noqa: SIM905
 RARE = tuple("Mg V Se Br Rb Y Zr Nb Mo Ag I Ce Pt Bi U".split())  # noqa: SIM905
@@ -21,8 +27,8 @@ SUM_PEAKS = "sum peaks"
 # Rates are scaled by the line's energy to these powers.
 _HARDENING = {"K": (-1, 4.5), "L": (-1, 3.5), "M": (-2, 3)}
 _SHELL_SCALES = {
-    "K": [{}],
-    "L": [{"L2": 0.55, "L1": 0.2}, {"L2": 1.15, "L1": 0.3}, {"L2": 1.15, "L1": 1.3}],
+    "K": [{"KMM": 0.3}, {"KMM": 2}],
+    "L": [{"L2": 0.55, "L1": 0.2}, {"L2": 1.3, "L1": 0.3}, {"L2": 1.3, "L1": 1.3}],
     # The tables are least sure of the weak M lines.
     "M": [
         {"M5N3": zeta, "M4N2": zeta, "M3N5": gamma, "M2N4": 0.2}
@@ -45,6 +51,7 @@ def element_source(element: str, beam_kev: float, top_kev: float) -> Source | No
     groups = [it for it in line_groups(element, beam_kev) if 1.1 < it.main_kev < top_kev]
     if not groups:
         return None
+    groups = [_with_satellite(group) for group in groups]
     starts = np.cumsum([0, *(len(group.rates) for group in groups)])
     blocks = []
     for place, group in enumerate(groups):
@@ -59,13 +66,32 @@ def element_source(element: str, beam_kev: float, top_kev: float) -> Source | No
     return Source(element, energies, np.concatenate(blocks), families)
 
 
+def _with_satellite(group: LineGroup) -> LineGroup:
+    """Adds the radiative Auger band below K-beta, which would pass for Sb, Sn, Ba or Co."""
+    if "KM3" not in group.transitions or not 18 <= atomic_number(group.element) <= 30:
+        return group
+    beta = group.transitions.index("KM3")
+    return replace(
+        group,
+        transitions=(*group.transitions, "KMM"),
+        energies_kev=np.append(group.energies_kev, group.energies_kev[beta] - 0.13),
+        rates=np.append(group.rates, 0.06 * group.rates[beta]),
+    )
+
+
 def _extremes(group: LineGroup) -> Floats:
+    # An element absorbs those of its own L lines that lie above its L3 edge.
+    above = group.energies_kev > edge_kev(group.element, "L3")
+    escaping = [1, np.where(above, 0.3, 1)] if group.family == "L" and group.main_kev > 4 else [1]
     shapes = []
-    for power, scales in product(_HARDENING[group.family], _SHELL_SCALES[group.family]):
+    least, most = _HARDENING[group.family]
+    if group.family != "M":  # M lines stay close to their ratios, or they would pass for sulphur
+        most = float(np.clip(36 / group.main_kev, most, 10))
+    for power, scales in product((least, most), _SHELL_SCALES[group.family]):
         scale = [scales.get(name, scales.get(name[:2], 1)) for name in group.transitions]
         shape = group.rates * scale * (group.energies_kev / group.main_kev) ** power
-        shapes.append(shape / shape.sum())
-    return np.array(shapes)
+        shapes += [shape * share / (shape * share).sum() for share in escaping]
+    return np.unique(shapes, axis=0)
 
 
 def _most_beside_harder(group: LineGroup, beam_kev: float) -> float | None:
@@ -81,8 +107,11 @@ def _most_beside_harder(group: LineGroup, beam_kev: float) -> float | None:
 
 def sum_peaks(energies_kev: Floats, counts: Floats) -> Source:
     """Two photons counted as one: each pair of the strongest lines, by the product of theirs."""
-    strongest = np.argsort(counts)[-12:]
-    energies, shares = energies_kev[strongest], counts[strongest] / max(counts.sum(), 1e-30)
+    peak = np.unique(np.round(energies_kev / 0.06), return_inverse=True)[1]
+    areas = np.bincount(peak, counts)
+    strongest = np.argsort(areas)[-16:]
+    energies = (np.bincount(peak, counts * energies_kev) / areas)[strongest]
+    shares = areas[strongest] / areas.sum()
     first, second = np.triu_indices(len(strongest))
     rates = shares[first] * shares[second] * np.where(first == second, 1, 2)
     families = np.zeros(len(rates), int)
