@@ -50,6 +50,7 @@ PIGMENTS: Mapping[str, Pigment] = {
     "red lead": Pigment("Pb3O4", 8.9, (232, 96, 36), _IN_LEAD),
     "realgar": Pigment("As4S4", 3.5, (226, 112, 38), {"Sb": 1e-3}),
     "cadmium red": Pigment({"CdS": 0.65, "CdSe": 0.35}, 5.1, (190, 36, 34), {"Ba": 5e-3}),
+    "cadmium orange": Pigment({"CdS": 0.88, "CdSe": 0.12}, 4.9, (238, 120, 24), {"Ba": 5e-3}),
     "red lake": Pigment(
         {"C14H8O4": 0.3, "Al(OH)3": 0.7}, 1.9, (138, 28, 50), {"K": 0.01, "Ca": 0.01, "S": 0.02}
     ),

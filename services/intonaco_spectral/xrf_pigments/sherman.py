@@ -25,14 +25,21 @@ _AIR_SEEN = 0.3  # the share of the air's path that is both lit and in the detec
 _SPOTS_AT_ONCE = 128  # keeps the arrays in the processor's cache
 
 
-def expected_spectra(instrument: Instrument, layers: Sequence[Layer], axis_kev: Floats) -> Floats:
+def expected_spectra(
+    instrument: Instrument,
+    layers: Sequence[Layer],
+    axis_kev: Floats,
+    line_gains: Floats | float = 1,
+) -> Floats:
     """(spot, channel): counts for each photon sent, were the detector to cover the sphere.
 
     `layers` run from the surface down. `axis_kev` holds evenly spaced channels' centres.
+    `line_gains` scale each of `atoms.lines()`, to stand in for what the equation leaves out.
     """
     beam, energies = instrument.beam(), atoms.lines().energies_kev
     air = Layer(instrument.air()[None] * _AIR_SEEN)
     emitted = fluorescence(instrument, beam, [air, *layers]) * instrument.efficiency(energies)
+    emitted *= line_gains
     seen = emitted.any(0)
     spectra = emitted[:, seen] @ instrument.detector.response(energies[seen], axis_kev)
     spectra += _scattered(instrument, beam, [air, *layers], axis_kev)

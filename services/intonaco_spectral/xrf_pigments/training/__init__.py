@@ -1,0 +1,1 @@
+"""How the network is made, and tuned to a lab."""
