@@ -14,7 +14,7 @@ from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
 from intonaco_nets.sessions import Session
 from intonaco_spectral.fluorescence.lines import atomic_number, symbol
-from intonaco_spectral.xrf_pigments.signatures import SIGNATURES, Signature, lone, names_in
+from intonaco_spectral.xrf_pigments.signatures import SIGNATURES, Signature, labs_own, names_in
 
 GRAPH = Path(__file__).with_name("trunk.onnx")
 SHIPPED = Path(__file__).parents[1] / "weights" / "xrf-pigments.safetensors"
@@ -28,6 +28,7 @@ _MOST_BYTES = 16 << 20
 class Model:
     weights: Mapping[str, Floats]  # float16. `head.prior` is how often each name was present
     added: tuple[Signature, ...] = ()  # a lab's own pigments
+    taught: frozenset[str] = frozenset()  # every name that a lab gave examples of
 
     @property
     def signatures(self) -> tuple[Signature, ...]:
@@ -66,6 +67,7 @@ class Model:
             "format_version": FORMAT_VERSION,
             "names": self.names,
             "added": [[it.name, it.keys] for it in self.added],
+            "taught": sorted(self.taught),
             "sha256": self.checksum,
         }
         return bytes(safetensors.numpy.save(dict(self.weights), {_CARD: json.dumps(card)}))
@@ -86,10 +88,10 @@ def read_model(path: Path, name: str) -> Model:
                 raise InputError(f"{name}: written by a newer Intonaco; upgrade this one")
             weights = {key: file.get_tensor(key) for key in file.offset_keys()}
         added = tuple(
-            lone(str(pigment), " ".join(symbol(atomic_number(str(key))) for key in keys))
+            labs_own(str(pigment), [symbol(atomic_number(str(key))) for key in keys])
             for pigment, keys in card["added"]
         )
-        model = Model(weights, added)
+        model = Model(weights, added, frozenset(card["taught"]))
         if card["sha256"] != model.checksum:
             raise InputError(f"{name}: was damaged after it was written; copy it again")
         _check(model, card["names"])

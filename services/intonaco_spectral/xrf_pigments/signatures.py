@@ -22,6 +22,11 @@ def lone(name: str, keys: str, commonness: float = 1, caution: str = "") -> Sign
     return Signature(name, tuple(keys.split()), {name: commonness}, caution)
 
 
+def labs_own(name: str, keys: list[str]) -> Signature:
+    caution = "It was learnt from a lab's examples; other pigments may have the same elements."
+    return lone(name, " ".join(keys), caution=caution)
+
+
 _FURTHER_KEYS = {"lithopone": ("Zn",), "Egyptian blue": ("Ca",), "cobalt green": ("Zn",)}
 SIGNATURES = (
     Signature(

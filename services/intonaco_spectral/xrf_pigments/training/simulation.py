@@ -11,7 +11,7 @@ from intonaco_spectral.xrf_pigments.bands import CENTRES_KEV, UNMEASURED, in_ban
 from intonaco_spectral.xrf_pigments.instruments import ANODES, Instrument
 from intonaco_spectral.xrf_pigments.sherman import expected_spectra
 from intonaco_spectral.xrf_pigments.signatures import SIGNATURES, names_in
-from intonaco_spectral.xrf_pigments.training.spots import Spots, between, random_spots
+from intonaco_spectral.xrf_pigments.training.paintings import Spots, between, random_spots
 
 SPOTS_AN_INSTRUMENT = 48
 _FILTERS = [(), (("Al", 25),), (("Al", 200),), (("Al", 300), ("Ti", 25)), (("Cu", 25), ("Al", 100))]
