@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from statistics import median_low
 
@@ -17,7 +17,10 @@ from intonaco_io.tables import Row, splittings
 _MOST_CELLS = 16_000_000
 _TRIED_ROWS = 300
 _TRIED_CELLS = 200  # of a row
+_SEPARATORS = "\t;|, "
+_MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "#div/0!"}
 _RUN_TOGETHER = re.compile(r"[-+\d.,eE]*\d[\s;|]+[-+.]?\d[-+\d.,eE\s;|]*")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _SPELLINGS = str.maketrans({"−": "-", "\xa0": None, "\u202f": None, "'": None, "\u2019": None})
 
@@ -32,6 +35,19 @@ class Grid:
     lines: list[int]
     cells: list[list[str]]  # all of one length
     numbers: Floats  # (row, column); NaN where a cell is no number
+    is_spaced: bool = False  # spaces part its cells, and so also the words of a heading
+
+    def is_words(self, rows: Sequence[int], column: int) -> bool:
+        tried = list(rows[:: max(1, len(rows) // 100)])
+        filled = sum(self.cells[row][column].lower() not in _MISSING for row in tried)
+        return bool(np.isfinite(self.numbers[tried, column]).sum() < filled / 2)
+
+    def check_numbers(self, rows: Sequence[int], columns: Sequence[int]) -> None:
+        """Each of these cells is a number, or says that it has none."""
+        for row, column in np.argwhere(np.isnan(self.numbers[np.ix_(rows, columns)])).tolist():
+            cell = self.cells[rows[row]][columns[column]]
+            if cell.lower() not in _MISSING:
+                raise self.error(rows[row], f"{cell[:40]!r} is not a number")
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {self.lines[row]}: {cause}")
@@ -40,11 +56,11 @@ class Grid:
 def read_grids(data: bytes, name: str) -> list[Grid]:
     """A text's one table, or each sheet that holds numbers."""
     try:
-        tables = splittings(data, name, "\t;|, ")
+        tables = splittings(data, name, _SEPARATORS)
         if name.lower().endswith(WORKBOOK_SUFFIXES):
             grids = [_grid(name, list(rows)) for rows in tables]
         else:
-            grids = [_grid(name, _best_split(tables))]
+            grids = [_best_split(name, tables)]
     except csv.Error as error:
         raise InputError(f"{name}: not a readable table ({error})") from error
     if grids := [grid for grid in grids if np.isfinite(grid.numbers).sum() > 2]:
@@ -67,10 +83,10 @@ def number(cell: str, grouping: str = "") -> float:
     return value if abs(value) < np.inf else np.nan
 
 
-def _best_split(tables: Iterator[Iterator[Row]]) -> list[Row]:
+def _best_split(name: str, tables: Iterator[Iterator[Row]]) -> Grid:
     """The first that gives several numbers in a row, each in a cell of its own."""
     fallback: Iterator[Row] | None = None
-    for rows in tables:
+    for separator, rows in zip(_SEPARATORS, tables, strict=True):
         try:
             first = list(islice(rows, _TRIED_ROWS))
         except csv.Error:  # one long line, and not its separator
@@ -82,22 +98,33 @@ def _best_split(tables: Iterator[Iterator[Row]]) -> list[Row]:
         if not tried or median_low(joined):
             continue
         if median_low(counts) > 1 and not _is_one_column(tried):
-            return _without_padding([*first, *rows])
+            if separator == " ":
+                return replace(
+                    _grid(name, list(map(_rejoined, chain(first, rows)))), is_spaced=True
+                )
+            return _grid(
+                name, _without_padding([*first, *rows]) if separator == "\t" else [*first, *rows]
+            )
         fallback = fallback or chain(first, rows)
-    return list(fallback or ())
+    return _grid(name, list(fallback or ()))
+
+
+def _rejoined(row: Row) -> Row:
+    """A unit in brackets belongs to the heading before it, and a comment's mark is no heading."""
+    line, cells = row
+    joined: list[str] = []
+    for cell in cells[cells[0] == "#" :]:
+        if joined and cell[:1] in ("(", "[") and joined[-1][:1] not in ("(", "["):
+            joined[-1] += f" {cell}"
+        elif cell:
+            joined.append(cell)
+    return line, joined
 
 
 def _is_one_column(rows: list[list[str]]) -> bool:
     """Decimal commas in a single column split into whole numbers that are no axis."""
-    if not all(
-        len(row) == 2
-        and row[0].lstrip("-").isdecimal()
-        and row[1][:1].isdecimal()
-        and "." not in row[1]
-        for row in rows
-    ):
-        return False
-    return len({row[0] for row in rows}) < len(rows) - 1
+    is_split = all(len(row) == 2 and _DECIMAL_COMMA.fullmatch(",".join(row)) for row in rows)
+    return is_split and len({row[0] for row in rows}) < len(rows) - 1
 
 
 def _without_padding(rows: list[Row]) -> list[Row]:

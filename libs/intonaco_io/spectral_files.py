@@ -1,5 +1,7 @@
 """The files that go with spectra, found by their names alone. This module is cheap to import."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from intonaco_io.cube_files import cube_files
@@ -12,7 +14,11 @@ from intonaco_io.formats import (
 )
 
 BAND_SUFFIXES = (".png", ".tif", ".tiff")
-AXIS_SUFFIXES = (".txt", ".csv", ".tsv")
+_AXIS_NAME = re.compile(
+    r"((.*[-_ .])?wave(lengths|numbers)|wave(length|number)|s\w*_wavelengths.*)([-_ ](nm|um))?"
+    r"\.(txt|csv|tsv)",
+    re.IGNORECASE,
+)
 _MOST_AXES = 16
 _MOST_AXIS_BYTES = 1 << 20
 _FEWEST_BANDS = 3
@@ -41,8 +47,7 @@ def reference_beside(header: Path, prefix: str) -> Path | None:
 
 
 def is_axis_name(name: str) -> bool:
-    name = name.lower()
-    return name.endswith(AXIS_SUFFIXES) and any(it in name for it in ("wavelength", "wavenumber"))
+    return _AXIS_NAME.fullmatch(name.rpartition("/")[2]) is not None
 
 
 def axes_beside(path: Path) -> list[Path]:
@@ -64,8 +69,14 @@ def axes_beside(path: Path) -> list[Path]:
 
 
 def folder_suffixes(folder: Path) -> tuple[str, ...]:
-    """A folder holds spectra, or a picture for each band: whichever it has more of."""
-    suffixes = [it.suffix.lower() for it in folder.iterdir() if not is_axis_name(it.name)]
-    bands = sum(suffix in BAND_SUFFIXES for suffix in suffixes)
-    spectra = sum(suffix in SPECTRUM_SUFFIXES for suffix in suffixes)
-    return BAND_SUFFIXES if bands >= _FEWEST_BANDS and bands > 2 * spectra else SPECTRUM_SUFFIXES
+    names = [it.name for it in folder.iterdir() if not it.name.startswith(".")]
+    return BAND_SUFFIXES if holds_bands(names) else SPECTRUM_SUFFIXES
+
+
+def holds_bands(names: Iterable[str]) -> bool:
+    """A folder holds spectra, perhaps each with its photograph, or a picture for each band."""
+    names = [name.lower() for name in names if not is_axis_name(name)]
+    bands = sum(name.endswith(BAND_SUFFIXES) for name in names)
+    return bands >= _FEWEST_BANDS and bands > 2 * sum(
+        it.endswith(SPECTRUM_SUFFIXES) for it in names
+    )

@@ -1,6 +1,7 @@
 """A spectrum's axis: where it comes from, and its unit."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,9 +103,7 @@ def _axis_in_use(saved: Saved, points: int, given: Given) -> tuple[Floats, FileU
                 f"{saved.source}: has {points:,} bands, "
                 f"but --wavelengths gives {len(given.wavelengths):,}"
             )
-        values, unit = given.wavelengths, None if unit == "channel" else unit
-    elif values is None and unit != "channel" and given.calibration is None:
-        values = _axis_beside(saved, points, given)
+        values, unit = given.wavelengths, unit if saved.axis is None and unit != "channel" else None
     if values is None:
         values, unit = np.arange(float(points)), "channel"
     else:
@@ -115,28 +114,23 @@ def _axis_in_use(saved: Saved, points: int, given: Given) -> tuple[Floats, FileU
     return values, unit
 
 
-def _axis_beside(saved: Saved, points: int, given: Given) -> Floats | None:
+def take_axis_beside(saved: Saved, counts: Collection[int], given: Given) -> None:
+    """For a file with no axis, the one list beside it that has one of these lengths."""
+    if given.wavelengths is not None or saved.axis is not None or saved.unit == "channel":
+        return
     fitting = {}
-    for file in given.axes_beside:
-        try:
-            values = listed_axis(file)
-        except InputError:
-            continue
-        if len(values) == points:
-            fitting[values.tobytes()] = file.name, values
+    for name, values in given.axes_beside:
+        if len(values) in counts:
+            fitting[values.tobytes()] = name, values
     if len(fitting) > 1:
         names = " or ".join(name for name, _ in fitting.values())
         raise InputError(f"{saved.source}: its axis could be {names}; give --wavelengths")
     for name, values in fitting.values():
         saved.notes.append(f"The axis is taken from {name}")
-        saved.unit = saved.unit or unit_named(name)
-        return values
-    return None
+        saved.axis, saved.unit = values, saved.unit or unit_named(name)
 
 
 def _likely_unit(saved: Saved, values: Floats, given: Given) -> FileUnit:
-    if saved.unit not in (None, "channel"):
-        return saved.unit
     low, high = values.min(), values.max()
     unit: FileUnit
     if low in (0, 1) and high - low == len(values) - 1:

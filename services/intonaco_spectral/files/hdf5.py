@@ -12,7 +12,7 @@ from intonaco_io.arrays import Floats
 from intonaco_io.cube_headers import LONGEST_SIDE_PX
 from intonaco_io.errors import InputError
 from intonaco_spectral.files.hdf5_axes import Described, describe
-from intonaco_spectral.files.saved import File, SavedCube
+from intonaco_spectral.files.saved import File, Given, SavedCube
 
 _MOST_BANDS = 16_384
 _MOST_DATASETS = 10_000
@@ -22,14 +22,14 @@ _CACHE_BYTES = 256 << 20  # decoded chunks, so that a strip does not decode them
 _NOT_THE_CUBE = re.compile("white|dark|mask|rgb|preview|error|variance", re.IGNORECASE)
 
 
-def read_hdf5(file: File, wanted: str) -> SavedCube:
+def read_hdf5(file: File, given: Given) -> SavedCube:
     with _explained(file.name):
         root = h5py.File(
             file.path, "r", locking=False, rdcc_nbytes=_CACHE_BYTES, rdcc_nslots=65_537
         )
         datasets = _own_datasets(root, file.name)
-        cubes = _chosen(datasets, wanted, file.name)
-        described = [describe(path, datasets, file.name) for path in cubes]
+        cubes = _chosen(datasets, given.dataset, file.name)
+        described = [describe(path, datasets, file.name, given) for path in cubes]
         if len(cubes) > 1 and not _are_detectors([datasets[it] for it in cubes], described):
             raise InputError(f"{file.name}: holds {_listed(cubes)}; choose one with --dataset")
     parts, first = [datasets[path] for path in cubes], described[0]

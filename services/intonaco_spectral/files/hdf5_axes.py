@@ -9,9 +9,10 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 from intonaco_spectral.files.axes import energy_line, unit_named
-from intonaco_spectral.files.saved import Facts, FileUnit
+from intonaco_spectral.files.saved import Facts, FileUnit, Given
 
 _MOST_VALUES = 1 << 24  # a time for each pixel
+_USUAL_CHANNELS = (1024, 2048, 4096, 8192)
 _AXIS = r"wavelength|wavenumber|energ(y|ies)|^(wl|wvl|lambda|bands?|kev|nm)$"
 _FACTS = {
     "live_time_s": r"live_?time(_s)?",
@@ -30,7 +31,7 @@ class Described:
     notes: list[str] = field(default_factory=list)
 
 
-def describe(path: str, datasets: dict[str, Any], source: str) -> Described:
+def describe(path: str, datasets: dict[str, Any], source: str, given: Given) -> Described:
     shape, near = datasets[path].shape, _near(path, datasets)
     described = Described()
     for name, item in near.items():
@@ -46,9 +47,10 @@ def describe(path: str, datasets: dict[str, Any], source: str) -> Described:
                 described.unit = "keV" if axis.max() < 150 else "eV"
             break
     else:
-        described.band_axis = (
-            0 if shape[0] in (1024, 2048, 4096) and shape[2] not in (1024, 2048, 4096) else 2
-        )
+        counts = _USUAL_CHANNELS if given.wavelengths is None else (len(given.wavelengths),)
+        described.band_axis = next((at for at in (2, 0) if shape[at] in counts), 2)
+        if described.band_axis == 0:
+            described.notes.append(f"the first side of its cube, {shape}, is taken as the bands")
         described.axis = _energies(near, shape[described.band_axis], source)
         described.unit = None if described.axis is None else "keV"
     for fact, pattern in _FACTS.items():
@@ -100,12 +102,16 @@ def _energies(near: dict[str, Any], channels: int, source: str) -> Floats | None
         if values is not None and values.shape in ((2,), (3,)) and 1e-3 < values[1] < 0.2:
             return np.asarray(np.polyval(values[::-1], at))
     offsets, gains = (
-        _numbers(next((it for name, it in near.items() if re.fullmatch(pattern, name)), None))
+        _named(pattern, near)
         for pattern in (r"(energy_)?(offset|zero)(_kev)?", r"(energy_)?(gain|slope)(_kev\w*)?")
     )
     if offsets is None or gains is None or offsets.size != 1 or gains.size != 1:
         return None
     return offsets.item() + gains.item() * at if 1e-3 < gains.item() < 0.2 else None
+
+
+def _named(pattern: str, near: dict[str, Any]) -> Floats | None:
+    return _numbers(next((it for name, it in near.items() if re.fullmatch(pattern, name)), None))
 
 
 def _numbers(item: Any) -> Floats | None:

@@ -1,12 +1,12 @@
 """From any file to spectra or a scan."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from intonaco_io.errors import InputError
-from intonaco_spectral.files.axes import settle_axis
+from intonaco_spectral.files.axes import settle_axis, take_axis_beside
 from intonaco_spectral.files.formats import read_saved
 from intonaco_spectral.files.references import Reference, Referenced, referenced_spectra
 from intonaco_spectral.files.saved import File, Given, SavedCube, SavedSpectra
@@ -40,14 +40,14 @@ def open_measured(file: File, given: Given, scratch: Path) -> Measured:
         )
         scan = FileScan(saved, given, references)
         scan.notes += notes
-        return Measured(file.name, scan=scan, notes=list(scan.notes))
+        return Measured(scan.name, scan=scan, notes=list(scan.notes))
     spectra = [it for block in saved for it in _settled(block, given, white, dark)]
     if not spectra:
         raise InputError(f"{file.name}: holds no values")
     notes = list(dict.fromkeys([*notes, *(note for block in saved for note in block.notes)]))
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES:,} more such notes are left out"]
-    return Measured(file.name, _named_apart(spectra), notes=notes)
+    return Measured(file.name.removesuffix(".zip"), _named_apart(spectra), notes=notes)
 
 
 def _reference(file: File | None, given: Given, scratch: Path) -> Reference | None:
@@ -64,12 +64,14 @@ def _reference(file: File | None, given: Given, scratch: Path) -> Reference | No
 def _settled(
     saved: SavedSpectra, given: Given, white: Reference | None, dark: Reference | None
 ) -> list[Spectrum]:
+    _fit_to_axis(saved, given)
     axis = settle_axis(saved, saved.values.shape[1], given)
     values = referenced_spectra(saved, white, dark, given.white_reflectance)[:, axis.order]
     quantity, scale = (
         ("reflectance", 1.0) if white else settle_scale(saved, axis.unit, values, given)
     )
     check_reflectance(saved.source, quantity, given)
+    values[np.isinf(values)] = np.nan
     spectra = []
     for at, name in enumerate(saved.names):
         if np.isnan(values[at]).all():
@@ -78,6 +80,30 @@ def _settled(
         facts = {**saved.facts, **(saved.labels[at] if saved.labels else {})}
         spectra.append(Spectrum(name, axis.values, values[at] / scale, axis.unit, quantity, facts))
     return spectra
+
+
+def _fit_to_axis(saved: SavedSpectra, given: Given) -> None:
+    """Values with no axis of their own are laid out by the length of the one that is found."""
+    if saved.axis is not None:
+        return
+    count, points = saved.values.shape
+    take_axis_beside(saved, [points, points / 2, *[count] * saved.may_run_across], given)
+    axis = saved.axis if given.wavelengths is None else given.wavelengths
+    if axis is None or len(axis) == points:
+        return
+    if saved.may_run_across and len(axis) == count:
+        saved.values = saved.values.T
+        saved.names = [f"{PurePosixPath(saved.source).stem} {at + 1}" for at in range(points)]
+    elif 2 * len(axis) == points and saved.is_titled and saved.quantity is None:
+        saved.values, saved.labels = saved.values.reshape(2 * count, -1), ()
+        saved.names = [f"{name} {part}" for name in saved.names for part in "KS"]
+        saved.quantity = "intensity"
+        saved.notes.append(
+            f"{saved.source}: has two values for each wavelength, which are taken as "
+            "Kubelka-Munk coefficients: all of K, then all of S"
+        )
+    else:
+        saved.axis = None
 
 
 def _named_apart(spectra: list[Spectrum]) -> list[Spectrum]:

@@ -107,6 +107,6 @@ def _mean(mean: Callable[[], Floats]) -> Floats:
 def _check_bands(reference: Reference, count: int, saved: Saved, points: int) -> None:
     if count != points:
         raise InputError(f"{reference.source}: has {count} bands, but {saved.source} has {points}")
-    if reference.axis is not None and saved.axis is not None:
-        if not np.allclose(reference.axis, saved.axis, rtol=1e-3):
-            raise InputError(f"{reference.source}: its bands are not those of {saved.source}")
+    own, other = reference.axis, saved.axis
+    if own is not None and other is not None and not np.allclose(own, other, rtol=1e-3):
+        raise InputError(f"{reference.source}: its bands are not those of {saved.source}")

@@ -1,11 +1,13 @@
 """Spectra and cubes as a file holds them, before their units are settled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from intonaco_io.arrays import Flags, Floats
+from intonaco_io.errors import InputError, IntonacoError
 from intonaco_spectral.spectra import Quantity
 
 Expected = Literal["reflectance", "vibrational", "xrf"]
@@ -41,6 +43,8 @@ class SavedSpectra(Saved):
     names: list[str]
     values: Floats  # (spectrum, point)
     labels: Sequence[Facts] = ()  # for each spectrum, or for none
+    is_titled: bool = False  # its names are more than a column's heading
+    may_run_across: bool = False  # bare numbers, which might as well be a spectrum to each row
 
 
 @dataclass(kw_only=True)
@@ -59,7 +63,7 @@ class Given:
 
     expected: Expected | None = None
     wavelengths: Floats | None = None
-    axes_beside: Sequence[File] = ()
+    axes_beside: Sequence[tuple[str, Floats]] = ()  # each with its file's name
     axis_unit: FileUnit | None = None
     full_scale: float | None = None
     calibration: tuple[float, float] | None = None  # keV at channel 0, and for each channel
@@ -67,3 +71,16 @@ class Given:
     dark: File | None = None
     white_reflectance: float = 1.0
     dataset: str = ""
+
+
+@contextmanager
+def read_by_library(name: str, kind: str) -> Iterator[None]:
+    """Around another's parser, which may meet a damaged file with any exception at all."""
+    try:
+        yield
+    except IntonacoError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{name}: not a readable {kind} file; it may be damaged or cut short"
+        ) from error

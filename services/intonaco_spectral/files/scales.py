@@ -12,12 +12,13 @@ from intonaco_spectral.spectra import AxisUnit, Quantity
 _QUANTITY_WORDS: dict[Quantity, str] = {
     "reflectance": r"refle[ckx]|riflett|%\s*R\b|\bR\s*[(\[]?%",
     "transmittance": r"transmi|%\s*T\b|\bT\s*[(\[]?%",
-    "absorbance": r"absorb|\babs\b",
+    "absorbance": r"absorban|\babs\b",
     "counts": r"\bcounts?\b",
 }
+_LEAST_FRACTION = 0.01  # some part of a painting is brighter than this
 _MOST_FRACTION = 2.0  # fluorescent paint reaches 1.7
 _MOST_USUAL_FRACTION = 1.3  # a white that is whiter than its reference
-_MOST_PER_CENT = 200.0
+MOST_PER_CENT = 200.0
 
 
 def quantity_named(words: str) -> Quantity | None:
@@ -33,7 +34,8 @@ def settle_scale(
     if unit == "keV":
         return "counts", 1
     if given.full_scale is not None:
-        return "transmittance" if quantity == "transmittance" else "reflectance", given.full_scale
+        is_through = quantity == "transmittance" and given.expected != "reflectance"
+        return "transmittance" if is_through else "reflectance", given.full_scale
     if quantity is None and (unit == "nm" or (unit == "1/cm" and saved.full_scale)):
         quantity = "reflectance" if unit == "nm" else "transmittance"
     if quantity not in ("reflectance", "transmittance"):
@@ -65,14 +67,15 @@ def _likely_scale(saved: Saved, values: Floats) -> float | None:
         return 1
     usual, high, highest = np.percentile(known, [50, 90, 98])
     if isinstance(saved, SavedCube):  # radiance and counts can look like per cent
-        return None if saved.is_whole_numbers or high > _MOST_FRACTION else 1
-    if high > _MOST_PER_CENT:
+        is_reflectance = highest > _LEAST_FRACTION and high <= _MOST_FRACTION
+        return 1 if is_reflectance and not saved.is_whole_numbers else None
+    if high > MOST_PER_CENT:
         return None
     if highest <= _MOST_USUAL_FRACTION:
         return 1
     if usual > _MOST_FRACTION or high > 5:
         return 100
-    scale = 100 if usual > _MOST_USUAL_FRACTION else 1
+    scale = 100 if np.percentile(known, 10) > _MOST_USUAL_FRACTION else 1
     if scale == 1 and high > _MOST_FRACTION:
         raise InputError(
             f"{saved.source}: values around {usual:.2g} and up to {highest:.2g} could be per cent "

@@ -6,7 +6,7 @@ import numpy as np
 
 from intonaco_io.arrays import Flags, Floats
 from intonaco_io.errors import InputError
-from intonaco_spectral.files.axes import settle_axis
+from intonaco_spectral.files.axes import settle_axis, take_axis_beside
 from intonaco_spectral.files.references import Referenced
 from intonaco_spectral.files.saved import Given, SavedCube
 from intonaco_spectral.files.scales import check_reflectance, settle_scale
@@ -20,6 +20,7 @@ class FileScan(Scan):
         self.name, self.width, self.height = cube.source, cube.width, cube.height
         self.facts, self.notes = cube.facts, cube.notes
         self._read = cube.read if references is None else references.window
+        take_axis_beside(cube, [cube.bands], given)
         axis = settle_axis(cube, cube.bands, given)
         good = (
             np.ones(len(axis.order), bool)

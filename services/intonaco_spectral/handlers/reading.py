@@ -1,5 +1,7 @@
 """A request's spectra or cube, read in the same way for every analysis."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import get_args
 
@@ -56,7 +58,7 @@ def _given(input: pb.SpectralInput, workspace: Workspace, expected: Expected | N
     return Given(
         expected=expected,
         wavelengths=_wavelengths(input, workspace),
-        axes_beside=[_plain(it, workspace) for it in input.wavelengths_beside],
+        axes_beside=list(_axes_beside(input, workspace)),
         axis_unit=_UNITS.get(input.axis_unit.lower()),
         full_scale=input.full_scale or None,
         calibration=energy_line(points, "--calibration") if len(points) else None,
@@ -76,6 +78,12 @@ def _wavelengths(input: pb.SpectralInput, workspace: Workspace) -> Floats | None
         if input.HasField("wavelength_steps")
         else None
     )
+
+
+def _axes_beside(input: pb.SpectralInput, workspace: Workspace) -> Iterator[tuple[str, Floats]]:
+    for artifact in input.wavelengths_beside:
+        with suppress(InputError):  # nobody asked for it, and it may be anything
+            yield artifact.file_name, listed_axis(_plain(artifact, workspace))
 
 
 def _plain(artifact: Artifact, workspace: Workspace) -> File:

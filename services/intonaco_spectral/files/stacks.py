@@ -1,0 +1,173 @@
+"""Cubes saved as pictures: a TIFF's pages or samples, or a file for each band."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from intonaco_io.arrays import Floats
+from intonaco_io.bundles import Bundle
+from intonaco_io.cube_headers import DATA_TYPES, MOST_BANDS, CubeHeader
+from intonaco_io.cubes import Cube
+from intonaco_io.errors import InputError
+from intonaco_spectral.files.saved import File, Given, SavedCube, read_by_library
+
+_CHUNK_BYTES = 16 << 20
+_MOST_SEGMENT_BYTES = 512 << 20
+_NANOMETRES = re.compile(r"(?<![\d.])(\d{3,4}(?:\.\d+)?)[ _]?nm(?![a-z])", re.IGNORECASE)
+_GDAL_WAVELENGTH = re.compile(r'name="wavelength"[^>]{0,80}>\s*(\d+\.?\d*)', re.IGNORECASE)
+
+
+def read_tiff_stack(file: File, given: Given, scratch: Path) -> SavedCube:
+    """Pages alone are read, never tifffile's series, which may lead to other files."""
+    with read_by_library(file.name, "TIFF"), file.path.open("rb") as stream:
+        tiff = tifffile.TiffFile(stream)
+        pages = [page.aspage() for page in tiff.pages[: MOST_BANDS + 1]]
+        first = max(pages, key=lambda page: page.size)
+        pages = [it for it in pages if it.shape == first.shape and not it.is_mask]
+        planes, _, height, width, samples = first.shaped
+        imagej: dict[str, Any] = tiff.imagej_metadata or {}
+        # Past 4 GB, ImageJ lists the first page alone.
+        planes *= int(imagej.get("images", 1)) if len(pages) == 1 else len(pages)
+        if (planes > 1 and samples > 1) or any(it.dtype != first.dtype for it in pages):
+            raise InputError(f"{file.name}: its pages must be grey, and all of one type")
+        if planes * samples < 2:
+            raise InputError(f"{file.name}: is one grey picture, not a stack of bands")
+        shape, interleave = (height, width, planes * samples), "bip" if samples > 1 else "bsq"
+        dtype = np.dtype(first.dtype).newbyteorder(tiff.byteorder)
+        start = first.dataoffsets[0]
+        if all(
+            it.is_final and it.dataoffsets[0] == start + at * it.nbytes
+            for at, it in enumerate(pages)
+        ):
+            path = file.path
+        else:
+            path, start, dtype = _room(scratch, shape, dtype, file.name), 0, dtype.newbyteorder("=")
+            _decode_pages(pages, file, path, planes // len(pages))
+        labels = [f"{it.description} {it.tags.valueof('PageName', '')}" for it in pages]
+        axis = _named_wavelengths(imagej.get("Labels") or labels)
+        if listed := _GDAL_WAVELENGTH.findall(first.tags.valueof("GDAL_METADATA", "")):
+            axis = np.array(listed, float)
+        no_data = first.tags.valueof("GDAL_NODATA")
+    count = None if given.wavelengths is None else len(given.wavelengths)
+    if interleave == "bsq" and count == width != planes:  # an array of rows, columns and bands
+        shape, interleave = (planes, height, width), "bip"
+    cube = _cube(path, file.name, shape, dtype, interleave, start, no_data)
+    cube.axis = axis if axis is not None and len(axis) == cube.bands else None
+    return cube
+
+
+def read_band_pictures(bundle: Bundle, members: list[str], name: str, scratch: Path) -> SavedCube:
+    """In the order of the numbers in their names. Samples are as stored, with no colour profile."""
+    from intonaco_io.rasters import open_picture
+
+    bands, notes, layout, path = [], [], None, scratch
+    for member in members:
+        bundle.copy(member, scratch / "band")
+        picture = open_picture(scratch / "band", member, scratch)
+        if not picture.is_grey:
+            notes.append(f"{member}: is in colour, so it is no band, and is left out")
+            continue
+        own = picture.height, picture.width, picture.samples(0, 0, 1, 1).dtype
+        if layout is None:
+            layout, path = own, _room(scratch, (*own[:2], len(members)), own[2], name)
+        if own != layout:
+            raise InputError(f"{member}: differs from {bands[0]} in its size or its bit depth")
+        rows = max(1, _CHUNK_BYTES // (4 * picture.width))
+        with path.open("ab") as stream:
+            for top in range(0, picture.height, rows):
+                strip = picture.samples(0, top, picture.width, min(rows, picture.height - top))
+                stream.write(strip[..., 0].tobytes())
+        bands.append(member)
+    if layout is None or len(bands) < 2:
+        raise InputError(f"{name}: needs a grey picture for each band")
+    cube = _cube(path, name, (*layout[:2], len(bands)), layout[2], "bsq")
+    cube.axis, cube.notes = _named_wavelengths([PurePosixPath(it).stem for it in bands]), notes
+    return cube
+
+
+def _named_wavelengths(names: Sequence[str]) -> Floats | None:
+    """Only with `nm`: a bare number may as well count the pictures."""
+    found = [it[1] for name in names if (it := _NANOMETRES.search(name))]
+    return np.array(found, float) if len(set(found)) == len(names) else None
+
+
+def _room(scratch: Path, shape: tuple[int, int, int], dtype: np.dtype, name: str) -> Path:
+    size = shape[0] * shape[1] * shape[2] * dtype.itemsize
+    if size > 0.9 * shutil.disk_usage(scratch).free:
+        raise InputError(f"{name}: needs {size / 2**30:.1f} GiB of scratch space to be unpacked")
+    return Path(mkdtemp(dir=scratch)) / "bands"
+
+
+def _decode_pages(pages: list[Any], file: File, path: Path, planes: int) -> None:
+    """To a plain file, a strip or a tile at a time."""
+    with path.open("wb") as stream:
+        for at, page in enumerate(pages):
+            _, _, height, width, samples = page.shaped
+            pixel_bytes = samples * page.dtype.itemsize
+            for values, plane, top, left in _segments(page, file):
+                for row, line in enumerate(values[: height - top, : width - left], start=top):
+                    stream.seek(
+                        (((at * planes + plane) * height + row) * width + left) * pixel_bytes
+                    )
+                    stream.write(line.tobytes())
+        stream.truncate(len(pages) * pages[0].nbytes)
+
+
+def _segments(page: Any, file: File) -> Any:
+    """(row, column, sample) arrays, each with its plane, top and left."""
+    has_codec = page.compression in tifffile.TIFF.DECOMPRESSORS and page.predictor in (1, 2)
+    if has_codec and np.prod(page.chunks) * page.dtype.itemsize <= _MOST_SEGMENT_BYTES:
+        for values, (plane, _, top, left, _), _ in page.segments(
+            maxworkers=1, buffersize=_CHUNK_BYTES
+        ):
+            if values is not None:
+                yield values[0], plane, top, left
+        return
+    import pyvips  # has LZW, which tifffile lacks
+
+    try:
+        image = pyvips.Image.tiffload(
+            str(file.path), page=page.index, access="sequential", fail_on="error"
+        )
+        region, rows = pyvips.Region.new(image), max(1, _CHUNK_BYTES * image.height // page.nbytes)
+        for top in range(0, image.height, rows):
+            height = min(rows, image.height - top)
+            values = np.frombuffer(region.fetch(0, top, image.width, height), page.dtype)
+            planes = values.reshape(height, image.width, page.shaped[0], page.shaped[4])
+            yield from ((planes[:, :, at], at, top, 0) for at in range(page.shaped[0]))
+    except pyvips.Error as error:
+        raise InputError(f"{file.name}: cannot be decoded; save it uncompressed") from error
+
+
+def _cube(
+    path: Path,
+    name: str,
+    shape: tuple[int, int, int],
+    dtype: np.dtype,
+    interleave: str,
+    start: int = 0,
+    no_data: str | None = None,
+) -> SavedCube:
+    code = next((code for code, it in DATA_TYPES.items() if it == dtype.str[1:]), None)
+    if code is None:
+        raise InputError(f"{name}: its samples are {dtype.name}; save it with 16 or 32 bits")
+    fields = dict(zip(("lines", "samples", "bands"), map(str, shape), strict=True))
+    fields |= {"data type": str(code), "interleave": interleave, "header offset": str(start)}
+    fields |= {"byte order": str(int(dtype.str[0] == ">")), "data ignore value": no_data or ""}
+    header = CubeHeader(fields, name)
+    if path.stat().st_size < start + header.size_bytes:
+        raise InputError(f"{name}: not a whole TIFF; it is cut short")
+    return SavedCube(
+        source=name,
+        height=shape[0],
+        width=shape[1],
+        bands=shape[2],
+        read=Cube(header, path).values_as_stored,
+        is_whole_numbers=dtype.kind != "f",
+    )
