@@ -8,7 +8,7 @@ import click
 from intonaco.cli.options import PATH, Decorator, together
 
 
-def _parsed(name: str, metavar: str, parse: Callable[[str], object], text: str) -> Decorator:
+def parsed_option(name: str, metavar: str, parse: Callable[[str], object], text: str) -> Decorator:
     def callback(_context: click.Context, _option: click.Parameter, value: str | None) -> object:
         try:
             return None if value is None else parse(value)
@@ -38,7 +38,7 @@ def _point(text: str) -> tuple[int, int]:
 
 
 light_options = together(
-    _parsed(
+    parsed_option(
         "--wavelengths",
         "FILE|START:END:STEP",
         _wavelengths,
@@ -59,7 +59,7 @@ light_options = together(
         help="The white reference's own reflectance.  [default: 1]",
     ),
 )
-calibration_option = _parsed(
+calibration_option = parsed_option(
     "--calibration",
     "OFFSET,GAIN|CHANNEL=KEV,...",
     _calibration,
@@ -74,7 +74,7 @@ file_options = together(
     click.option("--dataset", metavar="NAME", help="Which cube of an HDF5 file."),
 )
 part_options = together(
-    _parsed("--point", "X,Y", _point, "Of a cube, only this pixel; 0,0 is the top left."),
+    parsed_option("--point", "X,Y", _point, "Of a cube, only this pixel; 0,0 is the top left."),
     click.option(
         "--region", type=PATH, metavar="PNG", help="Of a cube, one spectrum for the white pixels."
     ),

@@ -1,6 +1,7 @@
 """The one way to write a map: its numbers as a TIFF, and a contact sheet to look at."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from math import ceil, sqrt
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import tifffile
 
 from intonaco_io.arrays import Floats
 
-_SHOWN_SIDE_PX = 800
+SHOWN_SIDE_PX = 800
 _SHEET_WIDTH_IN = 14.0
 _PERCENTILES = (0.5, 99.5)  # a few hot pixels do not set the scale
 
@@ -17,6 +18,22 @@ _PERCENTILES = (0.5, 99.5)  # a few hot pixels do not set the scale
 def write_map(path: Path, values: Floats) -> None:
     """(row, column) as float32. NaN is where there is no value."""
     tifffile.imwrite(path, np.asarray(values, np.float32), photometric="minisblack", metadata=None)
+
+
+@contextmanager
+def map_by_rows(path: Path, width: int, height: int) -> Iterator[Callable[[Floats], object]]:
+    """The same file, for a map too large to hold: give its strips in turn, from the top."""
+    start, _ = tifffile.imwrite(
+        path,
+        shape=(height, width),
+        dtype=np.float32,
+        photometric="minisblack",
+        metadata=None,
+        returnoffset=True,
+    ) or (0, 0)
+    with path.open("r+b") as file:
+        file.seek(start)
+        yield lambda rows: file.write(np.ascontiguousarray(rows, np.float32).data)
 
 
 def write_sheet(
@@ -27,8 +44,12 @@ def write_sheet(
     *,
     limits: tuple[float, float] | None = None,
     colours: str = "viridis",
+    size_px: tuple[int, int] | None = None,
 ) -> None:
-    """A PNG of the maps by name, each with a colour bar. Without `limits`, each has its own."""
+    """A PNG of the maps by name, each with a colour bar. Without `limits`, each has its own.
+
+    `size_px` is the scan's width and height, if the maps are already reduced.
+    """
     from matplotlib import colormaps
 
     from intonaco_io.charts import chart, plain, save
@@ -43,14 +64,15 @@ def write_sheet(
     # Laying out by constraints takes longer than all the drawing.
     figure.set_layout_engine(None)
     figure.subplots_adjust(
-        0.45 / size_in[0], 0.3 / size_in[1], 1 - 0.8 / size_in[0], 1 - 0.8 / size_in[1],
+        0.45 / size_in[0], 0.3 / size_in[1], 1 - 0.95 / size_in[0], 1 - 0.8 / size_in[1],
         wspace=1.25 / (cell_in - 1.25), hspace=0.5 / ((cell_in - 1.1) * shape),
     )  # fmt: skip
     palette = colormaps[colours].with_extremes(bad="0.75")
     for at, (panel, (name, values)) in enumerate(zip(panels, maps.items(), strict=False)):
-        shown = reduced(values, _SHOWN_SIDE_PX)
+        shown = reduced(values, SHOWN_SIDE_PX)
         low, high = limits or _limits(shown)
-        extent = -0.5, values.shape[1] - 0.5, values.shape[0] - 0.5, -0.5
+        across, down = size_px or values.shape[::-1]
+        extent = -0.5, across - 0.5, down - 0.5, -0.5
         aspect = "equal" if shape == height / width else "auto"
         image = panel.imshow(shown, palette, vmin=low, vmax=high, extent=extent, aspect=aspect)
         panel.set_title(plain(name), fontsize=10, loc="left", y=1)
