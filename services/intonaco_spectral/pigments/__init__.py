@@ -1,0 +1,1 @@
+"""Which pigment a spectrum shows."""

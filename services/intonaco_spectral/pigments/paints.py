@@ -1,0 +1,102 @@
+"""From one measurement of a pigment to the many paints that can be made of it."""
+
+import numpy as np
+
+from intonaco_io.arrays import Floats
+from intonaco_spectral.pigments.bands import NM, Chance, blurring, shifted
+
+_FAINTEST = 0.12  # K/S at a tint's strongest band, which leaves about 60% of the light
+_APART = (NM - NM[:, None]) / 5
+_DISPERSION = _APART / (_APART**2 + 4) / np.float32(np.pi)  # a Kramers-Kronig transform
+_TRIALS = np.geomspace(1e-5, 3e3, 300)
+
+
+def layer(absorption: Floats, hiding: Floats | float, ground: Floats | float) -> Floats:
+    """Kubelka-Munk's reflectance, from K/S and from S times the thickness."""
+    a = 1 + absorption
+    b = np.sqrt(absorption * (absorption + 2))
+    b_coth = b / np.tanh(b * hiding)
+    return np.asarray((1 - ground * (a - b_coth)) / (a - ground + b_coth))
+
+
+def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Chance) -> Floats:
+    """(draw, band): K/S that could have given one spectrum.
+
+    How much of its darkest part is gloss is unknown, so each draw takes off another amount.
+    """
+    darkest = float(reflectance.min())
+    gloss = min(darkest, 0.06) * chance.between(0.4, 0.97)
+    sheen = (darkest < 0.07) * chance.sometimes(0.6) * chance.between(0, 0.5) * darkest
+    body = np.clip(np.maximum(reflectance, darkest + sheen) - gloss, 1e-4, 1)
+    turned_back = chance.between(0.2, 0.6)  # Saunderson's k2
+    inner = body / ((1 - gloss) * (1 - turned_back) + turned_back * body)
+    table = layer(_TRIALS, hiding, ground)
+    logs = np.interp(-inner, -table, np.log(_TRIALS))
+    # Where only the surface reflects, the bands beneath are unseen.
+    hidden = (reflectance < darkest + sheen).astype(np.float32) @ blurring(12)
+    logs += hidden**2 * (chance.between(0, 1.2) + 0.25 * chance.wave(22))
+    return np.exp(logs).astype(np.float32)
+
+
+def varied(absorption: Floats, spread_nm: Floats, chance: Chance) -> Floats:
+    """The same pigment from another maker, in another grain and binder."""
+    moved = shifted(np.log(absorption), spread_nm * (chance.normal(1.1) + 0.6 * chance.wave(120)))
+    peak = moved.max(axis=1, keepdims=True)
+    middle = np.minimum(peak - 1, 0)
+    moved = middle + (moved - middle) * chance.by_ratio(0.78, 1.32)
+    for length_nm, most in (70, 0.35), (22, 0.15), (8, 0.04):
+        moved += chance.between(0, most) * chance.wave(length_nm)
+    absorption = np.exp(moved)
+    strongest = absorption.max(axis=1, keepdims=True)
+    weakest = absorption.min(axis=1, keepdims=True)
+    is_coloured = strongest > 8 * weakest
+    absorption -= is_coloured * chance.sometimes(0.3) * chance.between(0, 0.8) * weakest
+    # Light cannot enter a coarse grain at its strongest bands, which flattens them.
+    absorption /= 1 + chance.sometimes(0.3) * chance.between(0, 1.5) * absorption / strongest
+    wetting = chance.sometimes(0.15) * is_coloured * chance.between(0, 3)  # some turn clear in oil
+    return absorption * np.exp(0.4 + chance.normal(0.7) + wetting)
+
+
+def painted(absorption: Floats, chance: Chance) -> Floats:
+    """Reflectance of a tint or masstone, thick or thin on some ground, under some varnish."""
+    strongest = absorption[:, NM >= 420].max(axis=1, keepdims=True)
+    faintest = np.minimum(_FAINTEST / strongest, 1)
+    share = faintest ** (chance.sometimes(0.45) * chance.between(0, 1))
+    mixed = share * absorption + (1 - share) * _white(chance)
+    peak = share * strongest
+    dirt = chance.sometimes(0.35) * chance.by_ratio(0.001, 0.08) * np.minimum(peak, 4)
+    yellowing = chance.by_ratio(0.001, 0.08) * _falling(chance.between(25, 70))
+    mixed += dirt + yellowing + 1e-5
+    mixed *= (NM / 550) ** chance.between(-0.3, 1)  # fine grains scatter blue light more
+
+    is_thin = chance.sometimes(0.4)
+    depth = chance.by_ratio(0.35, 12) + 300 * (1 - is_thin)  # optical, at the strongest band
+    hiding = depth / np.sqrt(peak * (peak + 2))
+    ground = chance.between(0.7, 0.96) * (1 - chance.between(0, 0.3) * _falling(70))
+    ground *= 1 - chance.sometimes(0.12) * (depth > 2) * chance.between(0.2, 0.95)
+    inner = layer(mixed, hiding, ground)
+    inner += is_thin * chance.sometimes(0.3) * chance.between(0, 0.25) * (ground - inner)
+
+    turned_back = chance.between(0.2, 0.62)
+    body = (1 - turned_back) * inner / (1 - turned_back * inner)
+    varnish = chance.sometimes(0.3) * chance.by_ratio(0.05, 1.2)
+    body *= np.exp(-varnish * _falling(chance.between(40, 100)))
+    return body + _bronzing(mixed, peak, chance)
+
+
+def _falling(length_nm: Floats | float) -> Floats:
+    return np.asarray(np.exp((400 - NM) / length_nm))
+
+
+def _white(chance: Chance) -> Floats:
+    """K/S of a white with no edge, or with that of zinc white, anatase or rutile."""
+    edge = (NM - chance.between(365, 398)) / chance.between(4, 7)
+    return chance.sometimes(0.6) * 8 / (1 + np.exp(np.minimum(edge, 30))) ** 1.3
+
+
+def _bronzing(absorption: Floats, peak: Floats, chance: Chance) -> Floats:
+    """A strong absorber's surface reflects less before its bands and more after them."""
+    bands = absorption / absorption.max(axis=1, keepdims=True)
+    sheen = bands @ _DISPERSION + bands * (chance.between(0, 1) + 0.2 * chance.wave(25))
+    sheen -= sheen.min(axis=1, keepdims=True)
+    return sheen * chance.sometimes(0.5) * chance.between(0, 0.014) * np.minimum(peak / 15, 1)
