@@ -22,6 +22,11 @@ class Calibration:
     gain: float = 0
     bend_per_kev: float = 0
 
+    @property
+    def shift_kev(self) -> float:
+        """At 10 keV."""
+        return float(self.corrected(np.array([10.0]))[0]) - 10
+
     def corrected(self, axis_kev: Floats) -> Floats:
         return axis_kev + self.offset_kev + (self.gain + self.bend_per_kev * axis_kev) * axis_kev
 

@@ -38,7 +38,12 @@ class GroupCounts:
     family: Family
     counts: float
     sigma: float  # one standard deviation, with overlaps and the model's own error
-    curve: Floats  # its part of the fit
+    shape: Floats  # of one count
+
+    @property
+    def curve(self) -> Floats:
+        """Its part of the fit."""
+        return self.counts * self.shape
 
     @property
     def name(self) -> str:
@@ -199,14 +204,14 @@ def _group_counts(model: Model, paint: list[str], scale: float) -> list[GroupCou
     covariance = np.linalg.inv(design @ design.T + 1e-8 * np.eye(len(design)))
     sigmas = np.sqrt(np.diag(covariance)) / norms
     return [
-        GroupCounts(element, family, counts / scale, float(sigma) / scale, shape * counts / scale)
+        GroupCounts(element, family, counts / scale, float(sigma) / scale, shape)
         for (element, family, counts), sigma, shape in zip(found, sigmas, shapes, strict=False)
     ]
 
 
 def _notes(name: str, model: Model, anode: str | None, misfit: float, scale: float) -> list[str]:
     notes = []
-    moved_kev = float(model.calibration.corrected(np.array([10.0]))[0]) - 10
+    moved_kev = model.calibration.shift_kev
     if abs(moved_kev) > 0.1:
         notes.append(f"{name}: its energy scale was moved by {moved_kev:+.2f} keV at 10 keV.")
     if misfit > 3:

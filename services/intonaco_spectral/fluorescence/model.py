@@ -18,7 +18,7 @@ BACKGROUND = "background"
 # No model of a real detector is exact. These shares of what lies under a peak count as noise, or
 # a spectrum with many counts would show an element in every flaw of the model.
 _PEAK_ERROR, _FLANK_ERROR, _BACKGROUND_ERROR = 0.012, 0.012, 0.005
-# Offset, gain, bend, resolution, tail, wings and spread: what is usual, how far they stray, their limits.
+# Offset, gain, bend, resolution, tail, wings and spread: their priors, and their limits.
 _USUAL = np.array([0, 0, 0, 0.16, 0.03, 0.01, 1])
 _STRAY = np.array([0.05, 0.015, 5e-5, 0.05, 0.03, 0.015, 0.3])
 _LEAST = np.array([-0.3, -0.06, -5e-4, 0.1, 0, 0, 0.3])

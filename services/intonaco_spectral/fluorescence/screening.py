@@ -1,0 +1,84 @@
+"""Elements that lie in too few pixels to show in the sum of a cube."""
+
+import numpy as np
+
+from intonaco_io.arrays import Floats
+from intonaco_spectral.fluorescence.elements import ElementFit, find_elements
+from intonaco_spectral.fluorescence.filters import Lines
+from intonaco_spectral.fluorescence.lines import line_groups
+from intonaco_spectral.fluorescence.sources import COMMON, RARE
+from intonaco_spectral.spectra import Spectrum
+
+_RUN_PX = 16  # pixels are tested alone, and in runs of this many
+_MODEL_ERROR = 0.04  # of the counts under a line
+_MOST_FITS = 8
+
+
+def suspects(fit: ElementFit) -> list[Lines]:
+    """The lines by which each element that the sum does not show would be seen."""
+    found = []
+    for element in (*COMMON, *RARE):
+        if element in fit.parts or element == fit.anode:
+            continue
+        for group in line_groups(element):
+            if group.family == "M" or (group.family == "L" and group.main_kev < 3):
+                continue
+            shape = group.rates @ fit.detector.response(group.energies_kev, fit.axis_kev)
+            if shape.sum() > 0.7:
+                found.append(Lines(element, group.family, shape))
+    return found
+
+
+class Screen:
+    """Adds up, for each suspect, the spectra in which it stands far out of the noise."""
+
+    def __init__(self, suspected: list[Lines], filters: Floats, pixel_count: int) -> None:
+        self._suspected, self._squares = suspected, filters**2
+        # Past the largest value that chance gives among all these tests.
+        self._needed = np.sqrt(2 * np.log(pixel_count * len(suspected) + 100)) + 1
+        self._sums = np.zeros((len(suspected), len(filters)))
+        self._highest = np.zeros(len(suspected))
+
+    def add(self, counts: Floats, net: Floats) -> None:
+        """From (pixel, channel), and each suspect's net counts in those pixels."""
+        variance = counts @ self._squares
+        runs = len(counts) // _RUN_PX
+        alone = self._score(net, variance)
+        pooled = (
+            it[: runs * _RUN_PX].reshape(runs, _RUN_PX, it.shape[1]) for it in (net, variance)
+        )
+        together = self._score(*(it.sum(axis=1) for it in pooled))
+        hot = alone > self._needed
+        hot[: runs * _RUN_PX] |= np.repeat(together > self._needed, _RUN_PX, axis=0)
+        rows = hot.any(axis=1)
+        if rows.any():
+            self._sums += hot[rows].T.astype(np.float32) @ counts[rows]
+            highest = np.fmax.reduce(np.vstack([alone, together]), axis=0)
+            self._highest = np.fmax(self._highest, highest)
+
+    def confirmed(self, total: Spectrum, fit: ElementFit) -> dict[str, float]:
+        """The suspects that a full fit of their pixels finds, and how clearly."""
+        found: dict[str, float] = {}
+        fits = 0
+        for at in np.argsort(-self._highest):
+            element = self._suspected[at].element
+            if self._highest[at] <= self._needed or fits == _MOST_FITS:
+                break
+            if element in found or np.count_nonzero(self._sums[at]) < 40:
+                continue
+            fits += 1
+            facts = {**total.facts, **({"anode": fit.anode} if fit.anode else {})}
+            spots = Spectrum(total.name, fit.axis_kev, self._sums[at], "keV", "counts", facts)
+            significance = find_elements(spots).significance
+            if significance.get(element, 0) > self._needed:
+                found[element] = significance[element]
+        return found
+
+    def lines(self, element: str) -> Lines:
+        """The group by which the element stood out most."""
+        own = [at for at, it in enumerate(self._suspected) if it.element == element]
+        return self._suspected[max(own, key=self._highest.__getitem__)]
+
+    def _score(self, net: Floats, variance: Floats) -> Floats:
+        noise: Floats = np.sqrt(np.maximum(variance, 0) + (_MODEL_ERROR * variance) ** 2 + 1)
+        return net / noise
