@@ -42,6 +42,7 @@ class Cube:
 
     def __init__(self, header: CubeHeader, data_path: Path) -> None:
         self.header, self._path = header, data_path
+        self._ignores = header.ignored_value is not None and not np.isnan(header.ignored_value)
 
     def samples(self, left: int, top: int, width: int, height: int) -> np.ndarray:
         """In the file's own type."""
@@ -55,16 +56,21 @@ class Cube:
     def values_as_stored(self, left: int, top: int, width: int, height: int) -> Floats:
         """The same, laid out in memory as in the file, which saves turning them about."""
         header = self.header
-        samples = np.asarray(self._mapped("r")[top : top + height, left : left + width])
+        if width == header.width:
+            samples = self._rows(top, height)
+        else:
+            samples = np.array(self._mapped("r")[top : top + height, left : left + width])
         with np.errstate(over="ignore", invalid="ignore"):
-            values = samples.astype(np.float32)
+            is_ignored = samples == header.ignored_value if self._ignores else None
+            values = samples.astype(np.float32, copy=False)
             if (header.gains != 1).any() or header.offsets.any():
                 values *= header.gains.astype(np.float32)
                 values += header.offsets.astype(np.float32)
-            if header.ignored_value is not None:
-                values[samples == header.ignored_value] = np.nan
-            if header.dtype.kind == "f" and (endless := np.isinf(values)).any():
-                values[endless] = np.nan
+            if is_ignored is not None:
+                values[is_ignored] = np.nan
+            flat = values.ravel("K")
+            if header.dtype.kind == "f" and not np.isfinite(flat @ flat):  # the quickest test
+                values[np.isinf(values)] = np.nan
         return values
 
     def samples_of(self, values: Floats) -> np.ndarray:
@@ -84,6 +90,23 @@ class Cube:
     def write_samples(self, left: int, top: int, samples: np.ndarray) -> None:
         height, width, _ = samples.shape
         self._mapped("r+")[top : top + height, left : left + width] = samples
+
+    def _rows(self, top: int, height: int) -> np.ndarray:
+        """Read, not mapped: mapping each page costs as much as copying it."""
+        header = self.header
+        axes, sizes = AXES[header.interleave], (height, header.width, header.bands)
+        stored = np.empty([sizes[axis] for axis in axes], header.dtype)
+        runs = stored if header.interleave == "bsq" else stored[np.newaxis]
+        row_bytes = header.size_bytes // header.height // len(runs)
+        with self._path.open("rb", buffering=0) as file:
+            for at, run in enumerate(runs):
+                file.seek(header.offset_bytes + (at * header.height + top) * row_bytes)
+                rest = memoryview(run.reshape(-1).view(np.uint8))
+                while len(rest):
+                    if not (count := file.readinto(rest)):
+                        raise InputError(f"{header.name}: its data was cut short while it was read")
+                    rest = rest[count:]
+        return stored.transpose(np.argsort(axes).tolist())
 
     def _mapped(self, mode: Literal["r", "r+"]) -> np.ndarray:
         """Mapped anew each time, since mapped pages count as resident memory."""

@@ -130,7 +130,7 @@ def _is_one_column(rows: list[list[str]]) -> bool:
 def _without_padding(rows: list[Row]) -> list[Row]:
     """Some people line up their columns with several tabs."""
     filled = [(line, [cell for cell in cells if cell]) for line, cells in rows]
-    body = slice(len(rows) // 2, None)
+    body = slice(len(rows) // 2 if len(rows) > _TRIED_ROWS else min(1, len(rows) - 2), None)
     is_ragged = len({len(cells) for _, cells in rows[body]}) > 1
     return filled if is_ragged and len({len(it) for _, it in filled[body]}) == 1 else rows
 

@@ -146,7 +146,9 @@ def _block(
     notes = []
     if axis is not None:
         rows = [row for row in rows if np.isfinite(grid.numbers[row, axis])]
-        is_copy = (grid.numbers[np.ix_(rows, columns)] == grid.numbers[rows, axis, None]).all(0)
+        is_copy = np.isclose(
+            grid.numbers[np.ix_(rows, columns)].T, grid.numbers[rows, axis], 1e-3
+        ).all(1)
         copies = [] if is_copy.all() else np.array(columns)[is_copy].tolist()
         columns = [at for at in columns if at not in copies]
         for at in copies:

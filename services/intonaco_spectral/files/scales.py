@@ -6,7 +6,7 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
-from intonaco_spectral.files.saved import Given, Saved, SavedCube
+from intonaco_spectral.files.saved import Given, Saved, SavedCube, SavedSpectra
 from intonaco_spectral.spectra import AxisUnit, Quantity
 
 _QUANTITY_WORDS: dict[Quantity, str] = {
@@ -15,7 +15,7 @@ _QUANTITY_WORDS: dict[Quantity, str] = {
     "absorbance": r"absorban|\babs\b",
     "counts": r"\bcounts?\b",
 }
-_LEAST_FRACTION = 0.01  # some part of a painting is brighter than this
+_LEAST_FRACTION = 0.005  # no painting is mostly darker
 _MOST_FRACTION = 2.0  # fluorescent paint reaches 1.7
 _MOST_USUAL_FRACTION = 1.3  # a white that is whiter than its reference
 MOST_PER_CENT = 200.0
@@ -41,6 +41,13 @@ def settle_scale(
     if quantity not in ("reflectance", "transmittance"):
         return quantity or "intensity", 1
     scale = saved.full_scale or _likely_scale(saved, values)
+    if scale == 1 and isinstance(saved, SavedSpectra) and not saved.full_scale:
+        is_beyond = (values > 5).sum(axis=1) > np.isfinite(values).sum(axis=1) / 2
+        if is_beyond.any():
+            raise InputError(
+                f"{saved.source}: {saved.names[is_beyond.argmax()]} is far above 1, but the other "
+                "spectra are fractions; give them all one scale"
+            )
     return ("intensity", 1) if scale is None else (quantity, scale)
 
 
@@ -67,7 +74,8 @@ def _likely_scale(saved: Saved, values: Floats) -> float | None:
         return 1
     usual, high, highest = np.percentile(known, [50, 90, 98])
     if isinstance(saved, SavedCube):  # radiance and counts can look like per cent
-        is_reflectance = highest > _LEAST_FRACTION and high <= _MOST_FRACTION
+        lit = known[known > 0]  # a mask or a margin is 0
+        is_reflectance = high <= _MOST_FRACTION and lit.size and np.median(lit) > _LEAST_FRACTION
         return 1 if is_reflectance and not saved.is_whole_numbers else None
     if high > MOST_PER_CENT:
         return None
@@ -76,7 +84,7 @@ def _likely_scale(saved: Saved, values: Floats) -> float | None:
     if usual > _MOST_FRACTION or high > 5:
         return 100
     scale = 100 if np.percentile(known, 10) > _MOST_USUAL_FRACTION else 1
-    if scale == 1 and high > _MOST_FRACTION:
+    if scale == 1 and (high > _MOST_FRACTION or usual > _MOST_USUAL_FRACTION):
         raise InputError(
             f"{saved.source}: values around {usual:.2g} and up to {highest:.2g} could be per cent "
             "or fractions; give --full-scale 100 or --full-scale 1"

@@ -43,6 +43,7 @@ class FileScan(Scan):
         check_reflectance(self.name, self.quantity, given)
 
     def window(self, left: int, top: int, width: int, height: int) -> Floats:
+        width, height = min(width, self.width - left), min(height, self.height - top)
         values = self._read(left, top, width, height)[..., self._bands]
         if self._scale != 1:
             values *= np.float32(1 / self._scale)

@@ -28,6 +28,7 @@ def read_tiff_stack(file: File, given: Given, scratch: Path) -> SavedCube:
     with read_by_library(file.name, "TIFF"), file.path.open("rb") as stream:
         tiff = tifffile.TiffFile(stream)
         pages = [page.aspage() for page in tiff.pages[: MOST_BANDS + 1]]
+        _check_whole(tiff, pages, file.name)
         first = max(pages, key=lambda page: page.size)
         pages = [it for it in pages if it.shape == first.shape and not it.is_mask]
         planes, _, height, width, samples = first.shaped
@@ -89,6 +90,19 @@ def read_band_pictures(bundle: Bundle, members: list[str], name: str, scratch: P
     cube = _cube(path, name, (*layout[:2], len(bands)), layout[2], "bsq")
     cube.axis, cube.notes = _named_wavelengths([PurePosixPath(it).stem for it in bands]), notes
     return cube
+
+
+def _check_whole(tiff: tifffile.TiffFile, pages: list[Any], name: str) -> None:
+    """tifffile gives what is left of a file that is cut short."""
+    if len(pages) > MOST_BANDS:
+        raise InputError(f"{name}: has more than the limit of {MOST_BANDS:,} pages")
+    stream, size = tiff.filehandle, tiff.tiff.offsetsize
+    stream.seek(tiff.pages.next_page_offset or 0)
+    ends = (
+        sum(it) for page in pages for it in zip(page.dataoffsets, page.databytecounts, strict=True)
+    )
+    if stream.read(size) != bytes(size) or max(ends) > stream.size:
+        raise InputError(f"{name}: not a whole TIFF; it is cut short")
 
 
 def _named_wavelengths(names: Sequence[str]) -> Floats | None:

@@ -69,7 +69,7 @@ def _row_of_bands(grid: Grid) -> tuple[int, Indices, Floats] | None:
 
 
 def _is_axis(bands: Floats, grid: Grid, row: int) -> bool:
-    if not is_monotonic(bands):
+    if not is_monotonic(bands) or np.abs(np.diff(bands)).max() > 0.8 * np.ptp(bands):
         return False
     corner, down = grid.cells[row][0], grid.numbers[row + 1 :, 0]
     down = down[np.isfinite(down)]

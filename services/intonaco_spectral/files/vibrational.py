@@ -75,16 +75,16 @@ def read_opus(data: bytes, name: str, scratch: Path) -> list[SavedSpectra]:
 
 
 def read_spc(data: bytes, name: str) -> list[SavedSpectra]:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of its ctypes
-        from spc_io import SpcRaw
-
     if data[1:2] != b"K":
         raise InputError(
             f"{name}: is not in the SPC format of 1996 or later; export it as text or JCAMP-DX"
         )
     without_log = bytearray(data)  # spc-io expects a log right after the data, and it need not be
     without_log[_SPC_LOG_OFFSET] = bytes(4)
-    with read_by_library(name, "SPC"):
+    outdated_ctypes = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+    with outdated_ctypes, read_by_library(name, "SPC"):
+        from spc_io import SpcRaw
+
         file = SpcRaw.from_bytes_io(io.BytesIO(without_log))
         header = file.main_header
         x_type, y_type = struct.unpack_from("BB", data, 28)

@@ -13,7 +13,7 @@ from intonaco_spectral.files.axes import energy_line
 from intonaco_spectral.files.saved import Facts, SavedSpectra, read_by_library
 
 _ANODES = {24: "Cr", 29: "Cu", 42: "Mo", 45: "Rh", 46: "Pd", 47: "Ag", 74: "W", 75: "Re", 79: "Au"}
-_MOST_KEV = 1000  # at the last channel; more means that the calibration is in eV
+_MOST_GAIN_KEV = 0.5  # for a channel; more means that the calibration is in eV
 
 
 def read_amptek(text: str, name: str) -> list[SavedSpectra]:
@@ -37,7 +37,7 @@ def read_amptek(text: str, name: str) -> list[SavedSpectra]:
     line_kev = None
     if len(points) > 1 and any(channel != energy for channel, energy in points):
         offset, gain = energy_line(np.array(points), name)
-        line_kev = (offset / 1e3, gain / 1e3) if gain * len(counts) > _MOST_KEV else (offset, gain)
+        line_kev = (offset / 1e3, gain / 1e3) if gain > _MOST_GAIN_KEV else (offset, gain)
     fields = dict(re.findall(r"^\s*(LIVE|REAL)_TIME *- *(\S+)", text, re.MULTILINE))
     facts = _facts(number(fields.get("LIVE", "")), number(fields.get("REAL", "")))
     return [_counts(name, "", counts, line_kev, facts)]

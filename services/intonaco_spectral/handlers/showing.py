@@ -110,7 +110,7 @@ def explore_cube(request: pb.ExploreCubeRequest, workspace: Workspace) -> pb.Exp
         for name, values in zip(names, components.loadings.T, strict=False)
     ]
     listing.write_spectra(workspace.write("loadings.csv"), loadings)
-    plots.write_plot(workspace.write("loadings.png"), f"{scan.name}: loadings", loadings)
+    plots.write_plot(workspace.write("loadings.png"), scan.name, loadings, "loading")
 
     spectra = []
     for at, it in enumerate(blocks.endmembers(sought, components.noise), start=1):

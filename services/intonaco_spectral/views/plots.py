@@ -22,8 +22,8 @@ _MOST_DRAWN = 200
 _MOST_PANELS = 6
 
 
-def write_plot(path: Path, title: str, spectra: Sequence[Spectrum]) -> None:
-    """A panel for each kind of spectrum."""
+def write_plot(path: Path, title: str, spectra: Sequence[Spectrum], values: str = "") -> None:
+    """A panel for each kind of spectrum. `values` says what they are, if not their quantity."""
     kinds: dict[tuple[str, str], list[Spectrum]] = {}
     for spectrum in spectra:
         kinds.setdefault((spectrum.axis_unit, spectrum.quantity), []).append(spectrum)
@@ -31,6 +31,7 @@ def write_plot(path: Path, title: str, spectra: Sequence[Spectrum]) -> None:
     figure, panels = chart(title, len(groups), 1, (12, 1 + 5 * len(groups)))
     for panel, group in zip(panels, groups, strict=True):
         draw_spectra(panel, group)
+        panel.set_ylabel(values or group[0].quantity)
     save(figure, path)
 
 
