@@ -70,7 +70,7 @@ SIGNATURES = (
     Signature("chromium green", ("Cr",), {"viridian": 1, "chromium oxide green": 0.7}),
     lone("Naples yellow", "Pb Sb"),
     lone("lead-tin yellow", "Pb Sn", 1.2),
-    lone("nickel titanate yellow", "Ti Ni", 0.4),
+    lone("nickel titanate yellow", "Ti Ni Sb", 0.4),
     lone("bismuth yellow", "Bi V", 0.4),
     lone("eosin", "Br", 0.4, "Some modern reds and greens hold bromine too."),
     Signature(

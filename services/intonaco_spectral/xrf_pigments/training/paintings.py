@@ -20,6 +20,7 @@ _GROUNDS |= {"red ochre": 0.7, "barium white": 0.3, "lithopone": 0.2}
 # Driers, dirt and treatments: the most of each, as a share of the paint's mass.
 _TRACES = {"Pb": 3e-3, "Co": 3e-4, "Mn": 3e-4, "Fe": 1e-3, "Ca": 5e-3, "K": 4e-3, "Cl": 1e-2}
 _TRACES |= {"S": 5e-3, "Zn": 5e-4, "Cu": 4e-4, "Ti": 5e-4, "Si": 1e-2, "Sr": 3e-4, "Zr": 5e-4}
+_TRACES |= dict.fromkeys(("Cr", "Ni", "As", "Se", "Br", "Rb", "Sn", "Sb", "Ba", "Au", "Hg"), 1e-4)
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,26 @@ from intonaco_spectral.xrf_pigments.signatures import SIGNATURES, names_in
 from intonaco_spectral.xrf_pigments.training.paintings import Spots, between, random_spots
 
 SPOTS_AN_INSTRUMENT = 48
-_FILTERS = [(), (("Al", 25),), (("Al", 200),), (("Al", 300), ("Ti", 25)), (("Cu", 25), ("Al", 100))]
-_FITTINGS = ("Ni", "Ni", "Fe", "Cu", "Zn", "Cr", "Zr", "Pd", "Ag", "W", "Mo", "Al", "Y", "Nb")
+_FILTERS = {
+    (): 0.58,
+    (("Al", 25),): 0.14,
+    (("Al", 200),): 0.1,
+    (("Al", 300), ("Ti", 25)): 0.1,
+    (("Al", 100), ("Cu", 25)): 0.05,
+    (("Al", 300), ("Ti", 25), ("Cu", 100)): 0.03,
+}
+# The metals of collimators, windows, housings and solder: how often each shows, and the most
+# of all counts that it gives. A detector's own collimator often holds nickel.
+_FITTINGS = {"Ni": (0.5, 0.05), "Zr": (0.15, 0.02), "Pd": (0.15, 0.01), "W": (0.1, 0.01)}
+_FITTINGS |= dict.fromkeys(("Fe", "Cu", "Zn", "Cr", "Ag", "Mo", "Al", "Y", "Nb"), (0.12, 5e-3))
+_FITTINGS |= dict.fromkeys(("Sn", "Sb", "Au", "Pb"), (0.08, 1e-3))
 
 
 def random_instrument(rng: Generator) -> Instrument:
     return Instrument(
         anode=str(rng.choice(ANODES, p=[0.4, 0.15, 0.15, 0.2, 0.1])),
         tube_kv=rng.uniform(15, 30) if rng.random() < 0.2 else rng.uniform(30, 50),
-        filters_um=_FILTERS[rng.choice(len(_FILTERS), p=[0.6, 0.14, 0.1, 0.1, 0.06])],
+        filters_um=list(_FILTERS)[rng.choice(len(_FILTERS), p=list(_FILTERS.values()))],
         line_strength=float(between(rng, 0.3, 2.5)),
         lens_kev=rng.uniform(10, 22) if rng.random() < 0.25 else np.inf,
         air_cm=float(between(rng, 0.4, 6)) if rng.random() < 0.85 else 0.02,  # or helium
@@ -34,7 +45,7 @@ def random_instrument(rng: Generator) -> Instrument:
             fwhm_kev=0.1 + float(between(rng, 0.02, 0.17)),
             tail=float(between(rng, 0.003, 0.08)),
             tail_sigmas=rng.uniform(1, 5),
-            shelf=float(between(rng, 5e-4, 0.05)),
+            shelf=float(between(rng, 5e-4, 0.1)),
             spread=rng.uniform(0.7, 1.6),
         ),
         pile_up=float(between(rng, 1e-4, 0.02)),
@@ -46,13 +57,15 @@ def measured(instrument: Instrument, spots: Spots, axis_kev: Floats, rng: Genera
     count = len(spots.present)
     spectra = expected_spectra(instrument, spots.layers, axis_kev, _line_gains(count, rng))
     spectra /= spectra.sum(1, keepdims=True)
-    for element in rng.choice(_FITTINGS, rng.integers(4)):  # a collimator, a window, a housing
-        for group in line_groups(str(element), instrument.tube_kv):
+    for element, (chance, most) in _FITTINGS.items():
+        for group in line_groups(element, instrument.tube_kv) if rng.random() < chance else ():
             shape = group.rates @ instrument.detector.response(group.energies_kev, axis_kev)
-            spectra += between(rng, 1e-4, 5e-3) * between(rng, 0.5, 2, (count, 1)) * shape
+            spectra += most * between(rng, 0.01, 1, (count, 1)) * shape
     diffracted = instrument.detector.response(rng.uniform(3, 16, count), axis_kev)
     spectra += diffracted * between(rng, 1e-4, 4e-3, (count, 1)) * (rng.random((count, 1)) < 0.2)
-    floor = _wavy(count, axis_kev, 1.0, rng) * np.exp(-axis_kev * rng.uniform(0, 0.2, (count, 1)))
+    floor = _wavy(count, axis_kev, 1.0, rng) * np.exp(
+        -axis_kev * rng.uniform(-0.03, 0.2, (count, 1))
+    )
     has_floor = rng.random((count, 1)) < 0.5
     spectra += floor / floor.sum(1)[:, None] * between(rng, 3e-3, 0.5, (count, 1)) * has_floor
     spectra *= _wavy(count, axis_kev, 0.15, rng)
