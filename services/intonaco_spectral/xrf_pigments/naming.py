@@ -19,8 +19,8 @@ SURE, WORTH_NAMING = 0.8, 0.2
 # choice is blended with how common each pigment is, unless a lab has taught it the difference.
 _TRUST, _TRUST_IF_TAUGHT = 0.5, 0.9
 _WORST_MISFIT = 10  # reduced chi-square, above which nothing is a match
-_MAJOR_SHARE = 0.05
-_ALONGSIDE = ("Al", "Si", "P", "S", "Cl", "K", "Sr")  # these come with many pigments
+_MAJOR_SHARE = 0.05  # of the counts; more for the elements that come with many pigments
+_MAJOR_SHARES = dict.fromkeys(("Al", "Si", "P", "S", "Cl", "K", "Sr"), 0.3)
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,10 @@ def fits_well(fit: ElementFit) -> bool:
 
 def unexplained(fit: ElementFit, findings: list[Finding]) -> list[str]:
     """Strong elements that are the key of nothing named."""
-    explained = {key for it in findings for key in it.keys}.union(_ALONGSIDE)
+    explained = {key for it in findings for key in it.keys}
     shares = count_shares(fit)
-    return [it for it in shares if shares[it] > _MAJOR_SHARE and it not in explained]
+    major = [it for it in shares if shares[it] > _MAJOR_SHARES.get(it, _MAJOR_SHARE)]
+    return [it for it in major if it not in explained]
 
 
 def _members(

@@ -19,7 +19,7 @@ def draw_fit(path: Path, name: str, fit: ElementFit, findings: list[Finding]) ->
     figure, (top, bottom) = chart(name, 2, 1, (12, 7.5))
     figure.set_layout_engine("none")  # a fixed layout halves the time
     top.set_position((0.07, 0.42, 0.91, 0.5))
-    bottom.set_position((0.4, 0.07, 0.58, 0.26))
+    bottom.set_position((0.46, 0.07, 0.52, 0.26))
     _draw_spectrum(top, fit)
     _draw_findings(bottom, findings)
     save(figure, path)
@@ -40,7 +40,10 @@ def _draw_spectrum(axes: Any, fit: ElementFit) -> None:
     for source, curve in fit.instrument.items():
         if (curve**2 / fit.variance).sum() > 25:
             text = "sum" if source == SUM_PEAKS else source.removesuffix(" scatter")
-            peaks.append((int(curve.argmax()), f"({text})", "0.35"))
+            # An anode's K lines say more than its L lines, which lie under argon's.
+            hard = curve * (kev > 15) if source == fit.anode else curve
+            at = (hard if hard.max() > 0.01 * curve.max() else curve).argmax()
+            peaks.append((int(at), f"({text})", "0.35"))
     highest = float(max(fit.counts.max(), fit.fitted.max()))
     lowest = max(float(np.percentile(fit.fitted, 10)) / 3, highest / 1e5)
     free_kev = -np.inf
@@ -58,26 +61,27 @@ def _draw_spectrum(axes: Any, fit: ElementFit) -> None:
             arrowprops={"arrowstyle": "-", "color": colour, "lw": 0.5, "relpos": (0.5, 0)},
         )
     axes.set(yscale="log", xlabel="Energy (keV)", ylabel="Counts", xlim=(kev[0] - 0.3, kev[-1]))
-    axes.set_ylim(lowest, highest * (highest / lowest) ** 0.3)
+    axes.set_ylim(lowest, highest * (highest / lowest) ** 0.36)
     axes.yaxis.set_major_formatter("{x:g}")
     axes.minorticks_off()
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
 
 
 def _draw_findings(axes: Any, findings: list[Finding]) -> None:
-    groups: dict[str, Finding] = {}
-    for it in sorted(findings, key=lambda it: -it.group_score):
-        groups.setdefault(it.signature.name, it)
-    shown = list(groups.values())[:_MOST_BARS]
-    colours = [_COLOURS[it.verdict] for it in shown]
-    bars = axes.barh(range(len(shown)), [it.group_score for it in shown], color=colours)
-    axes.bar_label(bars, [it.verdict for it in shown], padding=4)
+    groups: dict[str, list[Finding]] = {}
+    for it in findings:
+        groups.setdefault(it.signature.name, []).append(it)
+    shown = sorted(groups.values(), key=lambda own: -own[0].group_score)[:_MOST_BARS]
+    for row, members in enumerate(shown):
+        first = members[0]
+        bar = axes.barh(row, first.group_score, color=_COLOURS[first.verdict])
+        axes.bar_label(bar, [first.verdict], padding=4)
     labels = [
-        f"{it.pigment if it.verdict == 'match' else it.signature.name} "
-        f"({', '.join(it.keys) or 'by reflectance'})"
-        for it in shown
+        ", ".join(it.pigment for it in own if it.verdict == own[0].verdict)
+        + f" ({' '.join(min((it.keys for it in own), key=len)) or 'by reflectance'})"
+        for own in shown
     ]
-    axes.set_yticks(range(len(shown)), [plain(it) for it in labels])
+    axes.set_yticks(range(len(shown)), [plain(it) for it in labels], fontsize=9)
     axes.set(xlim=(0, 1.12), ylim=(max(len(shown), 5) - 0.4, -0.6))
     axes.set_xlabel("Score: in some layer" if shown else "No pigment that XRF can name")
     axes.spines[["top", "right"]].set_visible(False)

@@ -45,9 +45,9 @@ def pretrain(instrument_count: int, step_count: int, batch: int, workers: int) -
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--instruments", type=int, default=30_000)
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--batch", type=int, default=2048)
+    parser.add_argument("--instruments", type=int, default=5000)
+    parser.add_argument("--steps", type=int, default=3200)
+    parser.add_argument("--batch", type=int, default=320)
     parser.add_argument("--workers", type=int, help="processes that simulate")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     asked = parser.parse_args()
