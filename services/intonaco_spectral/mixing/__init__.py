@@ -1,0 +1,1 @@
+"""How much of each paint a spectrum holds."""
