@@ -12,7 +12,7 @@ from benchmarks.surveys import TAPS
 _TAPS = "accuracy", "learning", "simulated", "paper", "change", "speed", "serving", "probe"
 _DAMAGE = "untaught", "training", "teaching", "stages", "speed", "thermal"
 _RESTORE = "accuracy", "options", "parts", "speed", "varnish"
-_SPECTRA = "identify", "library", "unmix", "cubes", "pigment-maps"
+_SPECTRA = "identify", "unknown", "library", "unmix", "cubes", "pigment-maps"
 _XRF = "maps", "identify", "recolour"
 MODULES = {name: f"tap_{name}" for name in _TAPS}
 MODULES |= {f"damage-{name}": f"damage_{name}" for name in _DAMAGE}

@@ -10,6 +10,14 @@ STEP_NM = 5
 NM = np.arange(365, 1001, STEP_NM, dtype=np.float32)
 
 
+def levelled(values: Floats) -> Floats:
+    """(spectrum, band) with the NaN at either end replaced by the nearest value."""
+    seen = ~np.isnan(values)
+    first = seen.argmax(axis=1, keepdims=True)
+    last = len(NM) - 1 - seen[:, ::-1].argmax(axis=1, keepdims=True)
+    return np.take_along_axis(values, np.clip(np.arange(len(NM)), first, last), axis=1)
+
+
 def shifted(curves: Floats, by_nm: Floats) -> Floats:
     """(curve, band), moved towards longer wavelengths. They are level beyond the ends."""
     places = np.clip(np.arange(len(NM), dtype=np.float32) - by_nm / STEP_NM, 0, len(NM) - 1.001)

@@ -3,17 +3,9 @@
 import numpy as np
 
 from intonaco_io.arrays import Floats
-from intonaco_spectral.pigments.bands import NM, blurring
+from intonaco_spectral.pigments.bands import NM, blurring, levelled
 
 PLANE_COUNT = 6
-
-
-def levelled(values: Floats) -> Floats:
-    """(spectrum, band) with the NaN at either end replaced by the nearest value."""
-    seen = ~np.isnan(values)
-    first = seen.argmax(axis=1, keepdims=True)
-    last = len(NM) - 1 - seen[:, ::-1].argmax(axis=1, keepdims=True)
-    return np.take_along_axis(values, np.clip(np.arange(len(NM)), first, last), axis=1)
 
 
 def planes_of(values: Floats) -> Floats:

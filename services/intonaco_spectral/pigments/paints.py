@@ -3,7 +3,7 @@
 import numpy as np
 
 from intonaco_io.arrays import Floats
-from intonaco_spectral.pigments.bands import NM, Chance, blurring, shifted
+from intonaco_spectral.pigments.bands import NM, Chance, blurring, levelled, shifted
 
 _FAINTEST = 0.12  # K/S at a tint's strongest band, which leaves about 60% of the light
 _APART = (NM - NM[:, None]) / 5
@@ -24,6 +24,7 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
 
     How much of its darkest part is gloss is unknown, so each draw takes off another amount.
     """
+    reflectance = levelled(reflectance[None])[0]
     darkest = float(reflectance.min())
     gloss = min(darkest, 0.06) * chance.between(0.4, 0.97)
     sheen = (darkest < 0.07) * chance.sometimes(0.6) * chance.between(0, 0.5) * darkest
@@ -35,10 +36,10 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     # Where only the surface reflects, the bands beneath are unseen.
     hidden = (reflectance < darkest + sheen).astype(np.float32) @ blurring(12)
     logs += hidden**2 * (chance.between(0, 1.2) + 0.25 * chance.wave(22))
-    return np.exp(logs).astype(np.float32)
+    return np.asarray(np.exp(logs) + 1e-3, np.float32)
 
 
-def varied(absorption: Floats, spread_nm: Floats, chance: Chance) -> Floats:
+def varied(absorption: Floats, spread_nm: Floats | float, chance: Chance) -> Floats:
     """The same pigment from another maker, in another grain and binder."""
     moved = shifted(np.log(absorption), spread_nm * (chance.normal(1.1) + 0.6 * chance.wave(120)))
     peak = moved.max(axis=1, keepdims=True)

@@ -7,12 +7,12 @@ import numpy as np
 
 from intonaco_io.arrays import Floats, Indices
 from intonaco_spectral.pigments.bands import NM, Chance, shifted
+from intonaco_spectral.pigments.clusters import cluster_centres
 from intonaco_spectral.pigments.families import FAMILIES
-from intonaco_spectral.pigments.features import levelled
 from intonaco_spectral.pigments.instruments import cropped, measured
 from intonaco_spectral.pigments.paints import absorption_of, painted, varied
 
-_DRAWS = 12
+_DRAWS, _KINDS = 12, 6
 _UNKNOWN_SHARE, _MIXED_SHARE = 0.12, 0.1
 _COLOURLESS = "white", "chalk", "gypsum", "black"
 # Whose infrared stands in where a family was measured only in visible light.
@@ -49,37 +49,50 @@ class Lessons:
         weights /= np.bincount(self._family, weights)[self._family]
         commonness = np.array([FAMILIES[it].commonness for it in self.families])
         self.priors = np.r_[commonness / commonness.sum() * (1 - _UNKNOWN_SHARE), _UNKNOWN_SHARE]
-        self._odds = weights * self.priors[self._family]
         self._order = np.argsort(self._family, kind="stable")
-        self._starts = np.searchsorted(self._family[self._order], np.arange(len(names) + 1))
+        self._ladder = np.cumsum(weights[self._order])  # each family spans one unit of it
 
     def batch(self, seed: int, count: int) -> tuple[Floats, Floats]:
         """Reflectance (spectrum, band), and shares (spectrum, family) whose last is "unknown"."""
         chance = Chance(np.random.default_rng([1, seed]), count)
         family, absorption = self._pigments(chance)
-        is_strange = (family == len(self.families))[:, None] & (chance.between(0, 1) < 0.7)
-        absorption = np.where(is_strange, _invented(absorption, chance), absorption)
+        rng = chance.rng
+        strange = np.flatnonzero((family == len(self.families)) & (rng.random(count) < 0.7))
+        absorption[strange] = _invented(absorption[strange], Chance(rng, len(strange)))
         shares = np.eye(len(self.priors), dtype=np.float32)[family]
 
-        other_family, other = self._pigments(chance)
-        can_mix = (self._is_coloured[family] & self._is_coloured[other_family])[:, None]
-        strength = absorption.max(axis=1, keepdims=True) / other.max(axis=1, keepdims=True)
-        other *= can_mix * chance.sometimes(_MIXED_SHARE) * chance.by_ratio(0.01, 1) * strength
-        other_share = _visible_share(absorption, other)
-        shares *= 1 - other_share[:, None]
-        shares[np.arange(count), other_family] += other_share
-        return cropped(measured(painted(absorption + other, chance), chance), chance), shares
+        mixed = np.flatnonzero(self._is_coloured[family] & (rng.random(count) < _MIXED_SHARE))
+        few = Chance(rng, len(mixed))
+        other_family, other = self._pigments(few)
+        strength = absorption[mixed].max(axis=1, keepdims=True) / other.max(axis=1, keepdims=True)
+        other *= self._is_coloured[other_family, None] * few.by_ratio(0.01, 1) * strength
+        other_share = _visible_share(absorption[mixed], other)
+        shares[mixed] *= 1 - other_share[:, None]
+        shares[mixed, other_family] += other_share
+        absorption[mixed] += other
+        return cropped(measured(painted(absorption, chance), chance), chance), shares
+
+    def kinds(self) -> Floats:
+        """(family, kind, band): the centres of k-means on each family's simulated log K/S."""
+        centres = []
+        for family in range(len(self.families)):
+            chance = Chance(np.random.default_rng(family), 400)
+            logs = np.log(self._absorptions_of(np.full(chance.count, family), chance))
+            centres.append(cluster_centres(logs, _KINDS, chance.rng))
+        return np.array(centres)
 
     def _pigments(self, chance: Chance) -> tuple[Indices, Floats]:
-        rng, count = chance.rng, chance.count
-        sample = rng.choice(len(self._odds), count, p=self._odds / self._odds.sum())
-        family = self._family[sample]
-        relative = self._order[rng.integers(self._starts[family], self._starts[family + 1])]
-        first = self._absorptions[sample, rng.integers(_DRAWS, size=count)]
-        second = self._absorptions[relative, rng.integers(_DRAWS, size=count)]
-        blend = chance.sometimes(0.35) * chance.between(0, 0.5)
-        absorption = first * (second / first) ** blend
+        family = chance.rng.choice(len(self.priors), chance.count, p=self.priors)
+        absorption = self._absorptions_of(family, chance)
         return family, varied(absorption, self._spread_nm[family, None], chance)
+
+    def _absorptions_of(self, family: Indices, chance: Chance) -> Floats:
+        """A product of each family, or something between two of them."""
+        picks = np.searchsorted(self._ladder, family + chance.rng.random((2, chance.count)))
+        draws = chance.rng.integers(_DRAWS, size=picks.shape)
+        first, second = self._absorptions[self._order[picks.clip(max=len(self._order) - 1)], draws]
+        blend = chance.sometimes(0.35) * chance.between(0, 0.5)
+        return np.asarray(first * (second / first) ** blend)
 
 
 def _visible_share(absorption: Floats, other: Floats) -> Floats:
@@ -104,10 +117,8 @@ def _invented(absorption: Floats, chance: Chance) -> Floats:
 
 def _whole_absorption(sample: Sample, samples: Sequence[Sample], chance: Chance) -> Floats:
     """(draw, band). What was not measured is guessed, differently in each draw."""
-    seen = np.flatnonzero(~np.isnan(sample.reflectance))
-    first, last = seen[0], seen[-1]
-    level = levelled(sample.reflectance[None])[0]
-    logs = np.log(absorption_of(level, sample.hiding, sample.ground, chance) + 1e-3)
+    first, *_, last = np.flatnonzero(~np.isnan(sample.reflectance))
+    logs = np.log(absorption_of(sample.reflectance, sample.hiding, sample.ground, chance))
     slope = (logs[:, [first]] - logs[:, [first + 4]]) / 20
     slope = slope * chance.between(0, 1) + 0.003 + chance.normal(0.012)
     logs[:, :first] = logs[:, [first]] + slope * (NM[first] - NM[:first])

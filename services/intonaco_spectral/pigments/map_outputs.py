@@ -1,0 +1,99 @@
+"""The files of a pigment map."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+
+from intonaco_io.charts import chart, plain, save
+from intonaco_io.tables import as_text, write_table
+from intonaco_spectral.pigments.identifying import SURE
+from intonaco_spectral.pigments.mapping import NOTHING, PigmentMap
+from intonaco_spectral.views.maps import write_map
+
+_SHOWN_SIDE_PX = 900
+_UNKNOWN, _NO_SPECTRUM, _RARER = "0.62", "white", "black"
+# Told apart easily. They are no pigment's own colour.
+_COLOURS = (
+    "#0072b2 #e69f00 #009e73 #d55e00 #cc79a7 #56b4e9 #f0e442 #7b3294 #8c510a #a6d854 "
+    "#e7298a #01585e #fdbf6f #b2abd2 #800020 #80e8d0 #6b6b00 #1a1a80"
+).split()
+
+
+@dataclass(frozen=True)
+class Area:
+    pigment: str
+    code: int
+    matched_fraction: float
+    likeliest_fraction: float
+
+
+def write_pigment_map(
+    path_of: Callable[[str], Path], title: str, found: PigmentMap, names: Sequence[str]
+) -> list[Area]:
+    """In the TIFFs, a pigment's code is its place among the names plus one, and 0 is unknown."""
+    likeliest = (found.likeliest - NOTHING).astype(np.uint16)
+    matched = likeliest * (found.confidence >= SURE)
+    shares = []
+    for name, codes in ("pigments", matched), ("likeliest", likeliest):
+        tifffile.imwrite(path_of(f"{name}.tif"), codes, photometric="minisblack", metadata=None)
+        parts = np.array_split(codes.ravel(), 1 + codes.size // 2**20)  # bincount widens its input
+        shares.append(sum(np.bincount(it, minlength=len(names) + 1) for it in parts) / codes.size)
+    write_map(path_of("confidence.tif"), found.confidence)
+    areas = [
+        Area(name, code, float(shares[0][code]), float(shares[1][code]))
+        for code, name in enumerate(names, start=1)
+        if shares[1][code]
+    ]
+    areas.sort(key=lambda it: (-it.matched_fraction, -it.likeliest_fraction))
+    write_table(
+        path_of("pigments.csv"),
+        ["pigment", "code", "matched_fraction", "likeliest_fraction"],
+        (
+            [
+                as_text(it.pigment),
+                str(it.code),
+                f"{it.matched_fraction:.6g}",
+                f"{it.likeliest_fraction:.6g}",
+            ]
+            for it in areas
+        ),
+    )
+    _draw(path_of("pigments.png"), title, matched, likeliest, areas)
+    return areas
+
+
+def _draw(
+    path: Path, title: str, matched: np.ndarray, likeliest: np.ndarray, areas: Sequence[Area]
+) -> None:
+    height, width = matched.shape
+    step = max(1, max(height, width) // _SHOWN_SIDE_PX)
+    named = sorted(areas, key=lambda it: -it.matched_fraction - it.likeliest_fraction)
+    palette = np.zeros((max((it.code for it in areas), default=0) + 1, 3), np.uint8)
+    palette[0] = 255 * np.array(to_rgb(_UNKNOWN))
+    keys = []
+    for area, colour in zip(named, _COLOURS, strict=False):
+        palette[area.code] = 255 * np.array(to_rgb(colour))
+        share = f"{area.matched_fraction:.1%} / {area.likeliest_fraction:.1%}"
+        keys.append(Patch(color=colour, label=plain(f"{area.pigment[:26]}  {share}")))
+    keys += [Patch(color=_RARER, label="rarer: see pigments.csv")] * (len(named) > len(_COLOURS))
+    keys.append(Patch(color=_UNKNOWN, label="unknown"))
+    keys.append(Patch(facecolor=_NO_SPECTRUM, edgecolor="0.5", label="no spectrum"))
+
+    is_wide = width > 1.6 * height
+    figure, panels = chart(title, 1 + is_wide, 2 - is_wide, (14, 7))
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.04, 0.05, 0.75, 0.89, 0.1, 0.2)
+    headings = "Matches", "The likeliest pigment, however unsure"
+    for panel, codes, heading in zip(panels, (matched, likeliest), headings, strict=True):
+        picture = palette[codes[::step, ::step]]
+        picture[likeliest[::step, ::step] == 0] = 255
+        panel.imshow(picture, extent=(-0.5, width - 0.5, height - 0.5, -0.5), interpolation="none")
+        panel.set_title(heading, size=11, loc="left", y=1)
+        panel.tick_params(labelsize=7)
+    figure.legend(handles=keys, loc="center right", title="matched / likeliest", fontsize=9)
+    save(figure, path)
