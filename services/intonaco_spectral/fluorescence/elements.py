@@ -10,44 +10,22 @@ from intonaco_io.errors import InputError
 from intonaco_spectral.fluorescence.calibration import Calibration
 from intonaco_spectral.fluorescence.counting import counts_per_unit, usable_channels, without_gaps
 from intonaco_spectral.fluorescence.detector import Detector
+from intonaco_spectral.fluorescence.groups import GroupCounts, group_counts
 from intonaco_spectral.fluorescence.lines import (
-    FAMILIES,
     HEAVIEST,
     LIGHTEST,
-    Family,
     atomic_number,
     symbol,
 )
 from intonaco_spectral.fluorescence.model import BACKGROUND, Model
-from intonaco_spectral.fluorescence.scatter import ANODES, compton_shapes
 from intonaco_spectral.fluorescence.sources import COMMON, RARE, SUM_PEAKS, element_source
+from intonaco_spectral.fluorescence.tube import COMPTON, add_scatter
 from intonaco_spectral.spectra import Spectrum
 
-COMPTON = "Compton scatter"
 # Air, and the metals of anodes and detectors that no pigment holds.
 _INSTRUMENT = ("Ar", "Rh", "Pd", "In", "W")
 # The fall in chi-square that shows an element: 4 standard deviations, or 5 for a rare one.
 _NEEDED, _NEEDED_IF_RARE, _NEEDED_IF_INSTRUMENT = 16, 25, 9
-
-
-@dataclass(frozen=True)
-class GroupCounts:
-    """The net counts of an element's K, L or M lines."""
-
-    element: str
-    family: Family
-    counts: float
-    sigma: float  # one standard deviation, with overlaps and the model's own error
-    shape: Floats  # of one count
-
-    @property
-    def curve(self) -> Floats:
-        """Its part of the fit."""
-        return self.counts * self.shape
-
-    @property
-    def name(self) -> str:
-        return f"{self.element}-{self.family}"
 
 
 @dataclass(frozen=True)
@@ -96,8 +74,13 @@ def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementF
 
     model.refine([BACKGROUND, *(it for it in model.sources if it not in RARE)], 3)
     model.expect_sum_peaks()
-    anode = _add_scatter(model, stated)
-    instrument = {*_INSTRUMENT, COMPTON, SUM_PEAKS, *([anode] if anode else [])}
+    anode = add_scatter(model, stated)
+    instrument = {
+        *_INSTRUMENT,
+        COMPTON,
+        SUM_PEAKS,
+        anode or "Mo",
+    }  # on lead, a Mo tube's scatter is faint
 
     def needed(name: str) -> float:
         if name in (BACKGROUND, COMPTON, SUM_PEAKS, "Ar", anode, *asked):
@@ -105,15 +88,14 @@ def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementF
         usual = _NEEDED_IF_INSTRUMENT if name == "Rh" else _NEEDED if name in COMMON else None
         return (usual or _NEEDED_IF_RARE) * _local_misfit(model, name)
 
-    for steps in (6, 0):
-        everything = [*model.broad, *model.sources]
-        problem = model.fit(everything)
-        needs = {name: needed(name) for name in everything}
-        kept, worths = problem.prune(needs, model.amounts)
-        model.fit(kept, problem)
-        if steps:
-            model.refine(kept, steps)
-            model.expect_sum_peaks()
+    everything = [*model.broad, *model.sources]
+    model.fit(everything)
+    model.refine([it for it in everything if model.strength(it) >= needed(it)], 6)
+    model.expect_sum_peaks()
+    everything = [*model.broad, *model.sources]
+    problem = model.fit(everything)
+    kept, worths = problem.prune({name: needed(name) for name in everything}, model.amounts)
+    model.fit(kept, problem)
 
     paint = [it for it in kept if it != BACKGROUND and (it not in instrument or it in asked)]
     paint.sort(key=atomic_number)
@@ -128,7 +110,7 @@ def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementF
         variance=model.variance / scale**2,
         parts={name: curves[name] for name in paint},
         instrument={name: it for name, it in curves.items() if name not in paint and it.any()},
-        groups=_group_counts(model, paint, scale),
+        groups=group_counts(model, paint, scale),
         significance={name: float(np.sqrt(worths[name])) for name in paint if name in worths},
         calibration=model.calibration,
         detector=model.detector,
@@ -154,28 +136,6 @@ def _add_sources(model: Model, spectrum: Spectrum, asked: list[str], anode: str)
             )
 
 
-def _add_scatter(model: Model, stated: str) -> str | None:
-    """Adds the Compton peaks, and returns the anode: as stated, or as those peaks show."""
-    if stated in model.sources and stated not in ANODES:
-        return stated
-    rivals = {f"{it} tube": it for it in ([stated] if stated in ANODES else ANODES)}
-    others = [*model.broad, *model.sources]
-    shapes = {name: compton_shapes(anode, model.axis) for name, anode in rivals.items()}
-    shapes = {name: it for name, it in shapes.items() if it.sum(axis=1).min() > 0.5}
-    model.broad |= shapes
-    problem = model.problem([*others, *shapes])
-    amounts, without = problem.solve(others, model.amounts)
-    used = [name for name in others if amounts[name].any() or name in (BACKGROUND, *ANODES)]
-    gains = {name: problem.solve([*used, name], amounts)[1] - without for name in shapes}
-    model.broad = {BACKGROUND: model.broad[BACKGROUND]}
-    best = max(gains, key=gains.__getitem__, default=None)
-    if best is not None:  # even if unproven: a silver tube's scatter would pass for cadmium
-        model.broad[COMPTON] = shapes[best]
-    if stated in ANODES:
-        return stated
-    return rivals[best] if best is not None and gains[best] >= _NEEDED else None
-
-
 def _local_misfit(model: Model, name: str) -> float:
     """Reduced chi-square within 0.5 keV of the source's lines, or 1 if that is less."""
     counts = model.line_counts(name)
@@ -184,29 +144,6 @@ def _local_misfit(model: Model, name: str) -> float:
     near = np.abs(model.axis - model.sources[name].energies_kev[counts.argmax()]) < 0.5
     squares = (model.counts - model.fitted)[near] ** 2 / model.variance[near]
     return max(1, float(squares.sum()) / max(len(squares), 1))
-
-
-def _group_counts(model: Model, paint: list[str], scale: float) -> list[GroupCounts]:
-    found: list[tuple[str, Family, float]] = []
-    shapes = []
-    for element in paint:
-        source, counts = model.sources[element], model.line_counts(element)
-        response = model.detector.response(source.energies_kev, model.axis)
-        for family in np.unique(source.families):
-            own = source.families == family
-            rates = counts[own] if counts[own].any() else source.shapes[:, own].sum(axis=0)
-            shapes.append(rates / rates.sum() @ response[own])
-            found.append((element, FAMILIES[family], float(counts[own].sum())))
-    others = [it for name, it in model.curves.items() if name not in (BACKGROUND, *paint)]
-    design = np.array([*shapes, *others, *model.broad[BACKGROUND]]) / np.sqrt(model.variance)
-    norms = np.maximum(np.linalg.norm(design, axis=1), 1e-12)
-    design /= norms[:, None]
-    covariance = np.linalg.inv(design @ design.T + 1e-8 * np.eye(len(design)))
-    sigmas = np.sqrt(np.diag(covariance)) / norms
-    return [
-        GroupCounts(element, family, counts / scale, float(sigma) / scale, shape)
-        for (element, family, counts), sigma, shape in zip(found, sigmas, shapes, strict=False)
-    ]
 
 
 def _notes(name: str, model: Model, anode: str | None, misfit: float, scale: float) -> list[str]:
@@ -221,6 +158,8 @@ def _notes(name: str, model: Model, anode: str | None, misfit: float, scale: flo
         )
     if anode and anode not in _INSTRUMENT:
         notes.append(f"The tube's anode is {anode}, which hides any {anode} in the painting.")
+    if not anode and (metals := [it for it in ("Ag", "Au") if it in model.amounts]):
+        notes.append(f"{name}: {' and '.join(metals)} may be of the tube; --anode settles it.")
     if scale != 1:
         notes.append(f"{name} is not in whole counts, so its noise was judged from its scatter.")
     return notes

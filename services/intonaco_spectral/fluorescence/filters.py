@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from intonaco_io.arrays import Floats
-from intonaco_spectral.fluorescence.elements import ElementFit, GroupCounts
+from intonaco_spectral.fluorescence.elements import ElementFit
+from intonaco_spectral.fluorescence.groups import GroupCounts
 from intonaco_spectral.fluorescence.scatter import splines
 
 # How far a pixel is expected to stray from the mean, as a share of the mean. A fit that is told

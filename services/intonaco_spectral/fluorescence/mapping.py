@@ -88,7 +88,8 @@ def map_elements(
     ]
     suspected = suspects(fit)
     weights = filters(fit, total.pixel_count, wanted, suspected)
-    screen = Screen(suspected, weights[:, len(wanted) :], total.pixel_count)
+    mean = fit.fitted / total.pixel_count
+    screen = Screen(suspected, weights[:, len(wanted) :], mean, total.pixel_count)
 
     def write(groups: Sequence[Lines], start: float, screen: Screen | None) -> None:
         with ExitStack() as stack:
@@ -111,7 +112,7 @@ def map_elements(
         write(wanted, 0.65, None)
 
     significance: Mapping[str, float] = {**fit.significance, **local}
-    noises = np.sqrt(fit.fitted / total.pixel_count @ weights**2) / total.counts_per_unit
+    noises = np.sqrt(mean @ weights**2) / total.counts_per_unit
     size = scan.height, scan.width
     maps = [
         ElementMap(

@@ -18,6 +18,7 @@ BACKGROUND = "background"
 # No model of a real detector is exact. These shares of what lies under a peak count as noise, or
 # a spectrum with many counts would show an element in every flaw of the model.
 _PEAK_ERROR, _FLANK_ERROR, _BACKGROUND_ERROR = 0.012, 0.012, 0.005
+_WEAK_LINE_ERROR = 0.12  # of the tables' rates for the weak L and M lines
 # Offset, gain, bend, resolution, tail, wings and spread: their priors, and their limits.
 _USUAL = np.array([0, 0, 0, 0.16, 0.03, 0.01, 1])
 _STRAY = np.array([0.05, 0.015, 5e-5, 0.05, 0.03, 0.015, 0.3])
@@ -67,6 +68,10 @@ class Model:
         level = np.maximum(self.fitted, seen - 3 * np.sqrt(np.abs(seen)))
         self.variance = self._variance(level, level - self.curves[BACKGROUND])
         return problem
+
+    def strength(self, name: str) -> float:
+        """The chi-square of a source's own curve, whatever rivals it has."""
+        return float(np.sum(self.curves[name] ** 2 / self.variance))
 
     def line_counts(self, name: str) -> Floats:
         return self.amounts[name] @ self.sources[name].shapes
@@ -125,9 +130,20 @@ class Model:
         strong = counts > 5e-4 * counts.max(initial=0)
         return energies[strong], counts[strong]
 
+    def _weak_lines(self) -> Floats:
+        """Roughly their curve."""
+        curve = np.zeros(len(self.counts))
+        for name in (it for it in self.amounts if it in self.sources):
+            source, counts = self.sources[name], self.line_counts(name)
+            totals = np.bincount(source.families, counts)[source.families]
+            weak = (source.families > 0) & (counts < 0.04 * totals)
+            places = np.searchsorted(self.axis, source.energies_kev[weak])
+            curve += np.bincount(places, counts[weak], len(curve) + 1)[:-1]
+        return np.asarray(gaussian_filter1d(curve, self._channels_per_peak / 3))
+
     def _variance(self, level: Floats, peaks: Floats) -> Floats:
         flanks = gaussian_filter1d(peaks, self._channels_per_peak / 2)
         flaws = (_PEAK_ERROR * peaks) ** 2 + (_FLANK_ERROR * flanks) ** 2
-        flaws += (_BACKGROUND_ERROR * level) ** 2
+        flaws += (_BACKGROUND_ERROR * level) ** 2 + (_WEAK_LINE_ERROR * self._weak_lines()) ** 2
         variance: Floats = np.maximum(level, 0.5) + self._channels_per_peak * flaws
         return variance

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from intonaco_io.arrays import Floats
-from intonaco_spectral.fluorescence.detector import channel_edges
+from intonaco_spectral.fluorescence.detector import Detector, channel_edges
 from intonaco_spectral.fluorescence.lines import line_group
 
-ANODES = ("Rh", "Ag", "Mo", "Pd")  # those whose K lines a detector for paintings sees
+# Evidence for a less usual anode is discounted by these factors.
+ANODES = {"Rh": 1, "Ag": 1, "Mo": 1, "Pd": 0.5, "W": 0.7, "Au": 0.3}
+L_ANODES = "W", "Au"  # the others are known by their K lines
 _ELECTRON_KEV = 511
 _TURNS = (1, 1.25, 1.5, 1.75, 2, 2.5)  # 1 - cos(angle) from 90° on; past 2, two scatterings
 
@@ -27,19 +29,19 @@ def splines(axis_kev: Floats, spacing_kev: float) -> Floats:
     return basis
 
 
-def compton_shapes(anode: str, axis_kev: Floats) -> Floats:
+def compton_shapes(anode: str, detector: Detector, axis_kev: Floats) -> Floats:
     """(shape, channel): at each angle, since files do not state the instrument's own."""
-    group = line_group(anode, "K")
-    if group is None:
-        return np.zeros((0, len(axis_kev)))
-    beta = np.array([not name.startswith("KL") for name in group.transitions])
-    lines = [np.average(group.energies_kev[it], weights=group.rates[it]) for it in (~beta, beta)]
-    energies, widths = np.array(lines)[:, None], np.diff(channel_edges(axis_kev))
+    group = line_group(anode, "L" if anode in L_ANODES else "K")
+    assert group is not None
+    strong = group.rates > 0.01
+    energies, rates = group.energies_kev[strong, None], group.rates[strong]
+    harder = np.where(energies[:, 0] > 1.05 * group.main_kev, rates, 0)
+    ratios = np.array([rates - 0.6 * harder, rates + harder])
+    widths = np.diff(channel_edges(axis_kev))
     shapes = []
-    for turn, blur in product(_TURNS, (0.011, 0.025)):
+    for turn, blur in product(_TURNS, (0.009, 0.024)):
         centres = energies / (1 + turn * energies / _ELECTRON_KEV)
-        sigmas = blur * centres
+        sigmas = np.hypot(blur * centres, detector.sigma_kev(centres))
         peaks = np.exp(-0.5 * np.minimum(((axis_kev - centres) / sigmas) ** 2, 200))
-        peaks *= widths / (sigmas * np.sqrt(2 * np.pi))
-        shapes += [peaks[0] + ratio * peaks[1] for ratio in (0.06, 0.35)]
-    return np.array(shapes)
+        shapes.append(ratios @ (peaks * widths / (sigmas * np.sqrt(2 * np.pi))))
+    return np.concatenate(shapes)

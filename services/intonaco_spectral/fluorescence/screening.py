@@ -10,7 +10,7 @@ from intonaco_spectral.fluorescence.sources import COMMON, RARE
 from intonaco_spectral.spectra import Spectrum
 
 _RUN_PX = 16  # pixels are tested alone, and in runs of this many
-_MODEL_ERROR = 0.04  # of the counts under a line
+_MODEL_ERROR = 0.025  # of the counts under a line
 _MOST_FITS = 8
 
 
@@ -32,8 +32,11 @@ def suspects(fit: ElementFit) -> list[Lines]:
 class Screen:
     """Adds up, for each suspect, the spectra in which it stands far out of the noise."""
 
-    def __init__(self, suspected: list[Lines], filters: Floats, pixel_count: int) -> None:
-        self._suspected, self._squares = suspected, filters**2
+    def __init__(
+        self, suspected: list[Lines], filters: Floats, mean: Floats, pixel_count: int
+    ) -> None:
+        self._suspected, self._squares, self._sizes = suspected, filters**2, np.abs(filters)
+        self._usual_noise = np.sqrt(mean @ self._squares).astype(np.float32)
         # Past the largest value that chance gives among all these tests.
         self._needed = np.sqrt(2 * np.log(pixel_count * len(suspected) + 100)) + 1
         self._sums = np.zeros((len(suspected), len(filters)))
@@ -41,20 +44,19 @@ class Screen:
 
     def add(self, counts: Floats, net: Floats) -> None:
         """From (pixel, channel), and each suspect's net counts in those pixels."""
-        variance = counts @ self._squares
-        runs = len(counts) // _RUN_PX
-        alone = self._score(net, variance)
-        pooled = (
-            it[: runs * _RUN_PX].reshape(runs, _RUN_PX, it.shape[1]) for it in (net, variance)
-        )
-        together = self._score(*(it.sum(axis=1) for it in pooled))
-        hot = alone > self._needed
-        hot[: runs * _RUN_PX] |= np.repeat(together > self._needed, _RUN_PX, axis=0)
+        hot = np.zeros(net.shape, bool)
+        for size in (1, _RUN_PX):
+            runs = np.arange(len(counts) // size * size).reshape(-1, size)
+            sums = net[runs].sum(axis=1)
+            # Most are so far from standing out that their own noise need not be worked out.
+            near = (sums > 0.6 * self._needed * size**0.5 * self._usual_noise).any(axis=1)
+            pooled = counts[runs[near]].sum(axis=1)
+            variance = np.abs(pooled @ self._squares) + (_MODEL_ERROR * pooled @ self._sizes) ** 2
+            scores = sums[near] / np.sqrt(variance + 1)
+            hot[runs[near]] |= scores[:, None] > self._needed
+            self._highest = np.maximum(self._highest, scores.max(axis=0, initial=0))
         rows = hot.any(axis=1)
-        if rows.any():
-            self._sums += hot[rows].T.astype(np.float32) @ counts[rows]
-            highest = np.fmax.reduce(np.vstack([alone, together]), axis=0)
-            self._highest = np.fmax(self._highest, highest)
+        self._sums += hot[rows].T.astype(np.float32) @ counts[rows]
 
     def confirmed(self, total: Spectrum, fit: ElementFit) -> dict[str, float]:
         """The suspects that a full fit of their pixels finds, and how clearly."""
@@ -78,7 +80,3 @@ class Screen:
         """The group by which the element stood out most."""
         own = [at for at, it in enumerate(self._suspected) if it.element == element]
         return self._suspected[max(own, key=self._highest.__getitem__)]
-
-    def _score(self, net: Floats, variance: Floats) -> Floats:
-        noise: Floats = np.sqrt(np.maximum(variance, 0) + (_MODEL_ERROR * variance) ** 2 + 1)
-        return net / noise

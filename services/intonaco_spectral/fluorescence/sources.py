@@ -22,7 +22,7 @@ from intonaco_spectral.fluorescence.lines import (
 )
 
 COMMON = tuple("Al Si P S Cl K Ca Ti Cr Mn Fe Co Ni Cu Zn As Sr Cd Sn Sb Ba Au Hg Pb".split())  # noqa: SIM905
-RARE = tuple("Mg V Se Br Rb Y Zr Nb Mo Ag I Ce Pt Bi U".split())  # noqa: SIM905
+RARE = tuple("Mg V Se Br Rb Y Zr Nb Mo Ag I Ce Bi U".split())  # noqa: SIM905
 SUM_PEAKS = "sum peaks"
 # Rates are scaled by the line's energy to these powers.
 _HARDENING = {"K": (-1, 4.5), "L": (-1, 3.5), "M": (-2, 3)}
@@ -31,8 +31,8 @@ _SHELL_SCALES = {
     "L": [{"L2": 0.55, "L1": 0.2}, {"L2": 1.3, "L1": 0.3}, {"L2": 1.3, "L1": 1.3}],
     # The tables are least sure of the weak M lines.
     "M": [
-        {"M5N3": zeta, "M4N2": zeta, "M3N5": gamma, "M2N4": 0.2}
-        for zeta, gamma in product((0, 0.8), (1, 3.5))
+        {"M5N3": zeta, "M4N2": zeta, "M3N5": gamma, "M2N4": hardest}
+        for zeta, gamma, hardest in ((0, 0.8, 0.1), (2, 0.8, 0.1), (0, 5, 0.1), (0, 0.8, 2.2))
     ],
 }
 
