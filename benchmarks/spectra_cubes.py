@@ -78,8 +78,9 @@ def _exploring(header: Path, paints: Floats) -> None:
     theirs_s = _least_cpu_s(lambda: found.append(_explore_by_peer(header)), runs=1)
     figure("CPU seconds", f"{ours_s:.1f}; Spectral Python {theirs_s:.1f}")
     ours = np.loadtxt(out / "endmembers.csv", delimiter=",", skiprows=1).T[1:]
-    counts = [_paints_found(paints, it) for it in (ours, found[0])]
-    figure("paints with an endmember within 1 degree", f"{counts[0]}; Spectral Python {counts[1]}")
+    angles = [_mean_angle(paints, it) for it in (ours, found[0])]
+    measured = f"{angles[0]:.2f}; Spectral Python {angles[1]:.2f}"
+    figure("from a paint to its nearest endmember, mean degrees", measured)
 
 
 def _explore_by_peer(header: Path) -> Floats:
@@ -87,15 +88,15 @@ def _explore_by_peer(header: Path) -> Floats:
     cube = np.asarray(spectral.open_image(header).load())
     for name, bands in ("true", (70, 45, 15)), ("false", (140, 75, 45)):
         spectral.save_rgb(str(header.with_name(f"{name}.png")), cube, bands)
-    scores = spectral.principal_components(cube).reduce(num=6).transform(cube)
+    scores = spectral.principal_components(cube).reduce(num=6).transform(cube).real
     spectral.envi.save_image(str(header.with_name("scores.hdr")), scores, dtype="f4", force=True)
     with redirect_stdout(StringIO()):
         return np.asarray(spectral.smacc(cube[::4, ::4].copy(), PAINTS)[0])
 
 
-def _paints_found(paints: Floats, endmembers: Floats) -> int:
+def _mean_angle(paints: Floats, endmembers: Floats) -> float:
     angles = spectral.spectral_angles(paints[np.newaxis].astype(float), endmembers.astype(float))
-    return int((np.degrees(angles[0]).min(axis=1) < 1).sum())
+    return float(np.degrees(angles[0]).min(axis=1).mean())
 
 
 def _large(header: Path, paints: Floats) -> None:

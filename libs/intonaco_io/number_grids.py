@@ -18,10 +18,11 @@ _MOST_CELLS = 16_000_000
 _TRIED_ROWS = 300
 _TRIED_CELLS = 200  # of a row
 _SEPARATORS = "\t;|, "
-_MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "#div/0!"}
+MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "#div/0!"}
 _RUN_TOGETHER = re.compile(r"[-+\d.,eE]*\d[\s;|]+[-+.]?\d[-+\d.,eE\s;|]*")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 _SPELLINGS = str.maketrans({"−": "-", "\xa0": None, "\u202f": None, "'": None, "\u2019": None})
 
 
@@ -39,14 +40,14 @@ class Grid:
 
     def is_words(self, rows: Sequence[int], column: int) -> bool:
         tried = list(rows[:: max(1, len(rows) // 100)])
-        filled = sum(self.cells[row][column].lower() not in _MISSING for row in tried)
+        filled = sum(self.cells[row][column].lower() not in MISSING for row in tried)
         return bool(np.isfinite(self.numbers[tried, column]).sum() < filled / 2)
 
     def check_numbers(self, rows: Sequence[int], columns: Sequence[int]) -> None:
         """Each of these cells is a number, or says that it has none."""
         for row, column in np.argwhere(np.isnan(self.numbers[np.ix_(rows, columns)])).tolist():
             cell = self.cells[rows[row]][columns[column]]
-            if cell.lower() not in _MISSING:
+            if cell.lower() not in MISSING:
                 raise self.error(rows[row], f"{cell[:40]!r} is not a number")
 
     def error(self, row: int, cause: str) -> InputError:
@@ -71,6 +72,8 @@ def read_grids(data: bytes, name: str) -> list[Grid]:
 def number(cell: str, grouping: str = "") -> float:
     """NaN if it is none. `grouping` is the mark that sets thousands apart, if there is one."""
     text = cell.translate(_SPELLINGS).removesuffix("%")
+    if " " in text and _SPACED.fullmatch(text):
+        text = text.replace(" ", "")
     if "," in text and "." in text:
         grouping = "," if text.rfind(".") > text.rfind(",") else "."
         text = text.replace(grouping, "")
@@ -94,7 +97,7 @@ def _best_split(name: str, tables: Iterator[Iterator[Row]]) -> Grid:
         tried = [cells[:_TRIED_CELLS] for _, cells in first if re.search(r"\d", "".join(cells))]
         tried = tried[len(tried) // 2 :][:40]
         counts = [sum(np.isfinite([number(cell) for cell in cells])) for cells in tried]
-        joined = [any(_RUN_TOGETHER.fullmatch(cell[:80]) for cell in cells) for cells in tried]
+        joined = [any(_runs_together(cell, separator) for cell in cells) for cells in tried]
         if not tried or median_low(joined):
             continue
         if median_low(counts) > 1 and not _is_one_column(tried):
@@ -107,6 +110,11 @@ def _best_split(name: str, tables: Iterator[Iterator[Row]]) -> Grid:
             )
         fallback = fallback or chain(first, rows)
     return _grid(name, list(fallback or ()))
+
+
+def _runs_together(cell: str, separator: str) -> bool:
+    is_grouped = separator != "," and _SPACED.fullmatch(cell)
+    return bool(_RUN_TOGETHER.fullmatch(cell[:80]) and not is_grouped)
 
 
 def _rejoined(row: Row) -> Row:
@@ -172,4 +180,9 @@ def _grouping(cells: list[list[str]]) -> str:
             and all(map(_GROUPED[mark].fullmatch, wholes))
         ):
             return mark
+    for column in islice(zip(*cells[::-step], strict=True), _TRIED_CELLS):  # 950 beside 1,050
+        marked = [cell for cell in column if "," in cell]
+        whole = sum(cell.isdecimal() and len(cell) == 3 for cell in column)
+        if marked and whole > 1 and all(map(_GROUPED[","].fullmatch, marked)):
+            return ","
     return ""

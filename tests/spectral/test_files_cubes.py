@@ -160,3 +160,11 @@ def test_an_envi_header_never_leads_to_another_file(tmp_path):
     write_envi(tmp_path / "other.hdr", TRUTH / 2)
     path = write_envi(tmp_path / "c.hdr", TRUTH, more=f"data file = {tmp_path / 'other.img'}")
     np.testing.assert_allclose(whole(read(path).scan), TRUTH, 1e-6)
+
+
+def test_hdf5_compressed_by_bands_gives_the_same_values(tmp_path, monkeypatch):
+    monkeypatch.setattr("intonaco_spectral.files.hdf5._CACHE_BYTES", 4000)
+    monkeypatch.setattr("intonaco_spectral.files.hdf5.STRIP_BYTES", 6000)
+    with h5py.File(path := tmp_path / "c.h5", "w") as file:
+        file.create_dataset("cube", data=COUNTS, chunks=(18, 35, 1), compression="gzip")
+    np.testing.assert_array_equal(whole(read(path).scan), COUNTS)

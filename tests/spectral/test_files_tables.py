@@ -90,6 +90,13 @@ def test_numbered_samples_are_not_taken_for_an_axis(tmp_path, names):
         assert_red_and_blue(spectra[:2])
 
 
+@pytest.mark.parametrize("mark", [",", " ", "'"])
+def test_counts_may_have_their_thousands_set_apart(tmp_path, mark):
+    text = f"Energy;counts\n1;950\n2;1{mark}050\n3;12{mark}000\n4;800\n"
+    (spectrum,) = read(saved(tmp_path / "t.csv", text)).spectra
+    assert (spectrum.axis_unit, spectrum.values.tolist()) == ("keV", [950, 1050, 12000, 800])
+
+
 def test_a_workbook_is_read_past_its_sheet_of_notes(tmp_path):
     book = Workbook()
     book.active.append(["Measured in May", 2026])
@@ -127,7 +134,9 @@ def test_a_heading_or_an_option_settles_the_darkest_per_cent(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "holds no table of numbers"),
+        ("nm,a\n", "holds no table of numbers"),
+        ("nm,a\n" + lines(NM, RED).replace("400,", "n/a,"), "line 2: 'n/a' is not a number"),
+        (f"id,{row(NM)}\nred,{row(RED)}\n".replace("475", "?", 1), "'.' is not a wavelength"),
         ("nm,a\n" + lines(NM, RED).replace("500,", "5OO,"), "line 6: '5OO' is not a number"),
         ("nm,a\n" + lines(NM, RED).replace("425,", "425,x"), "line 3: 'x0.05' is not a number"),
         ("nm,a\n" + lines(NM, RED).replace(".", ","), "line 2: has more cells than"),

@@ -13,12 +13,13 @@ from intonaco_spectral.files.saved import File, FileUnit, Given, Saved
 from intonaco_spectral.spectra import AxisUnit
 
 MOST_POINTS = 1_000_000
+_MOST_KEV = 2000  # a larger "energy" is in eV
 _UNIT_WORDS: dict[FileUnit, str] = {
     "1/cm": r"cm\s*\^?[({]?\s*[-−⁻_]\s*[1¹]|1\s*/\s*cm|wave\s*_?number|wellenzahl|raman|shift",
     "um": r"(?<![a-z])[uµμ]m(?![a-z])|micro(n|met)",
     "nm": r"(?<![a-z])nm(?![a-z])|nanomet",
-    "keV": r"(?<![a-z])kev(?![a-z])",
     "eV": r"(?<![a-z])ev(?![a-z])",
+    "keV": r"kev(?![a-z])|energ",
     "channel": r"(?<![a-z])(channel|kanal|canale?|ch(an)?|pixel)s?(?![a-z])",
 }
 _CONVERSIONS: dict[FileUnit, tuple[float, AxisUnit]] = {
@@ -42,6 +43,14 @@ class Axis:
 def unit_named(words: str) -> FileUnit | None:
     found = (unit for unit, it in _UNIT_WORDS.items() if re.search(it, words[:200], re.IGNORECASE))
     return next(found, None)
+
+
+def unit_under(heading: str, values: Floats) -> FileUnit | None:
+    """Raman shifts are also headed "wavelength" at times, but they start lower or end higher."""
+    is_light = (
+        re.search("wavelength|lambda", heading, re.I) and 170 <= values.min() < values.max() < 3000
+    )
+    return unit_named(heading) or ("nm" if is_light else None)
 
 
 def energy_line(points: Floats, source: str) -> tuple[float, float]:
@@ -80,7 +89,7 @@ def settle_axis(saved: Saved, points: int, given: Given) -> Axis:
     values, unit = _axis_in_use(saved, points, given)
     if not np.isfinite(values).all():
         raise InputError(f"{saved.source}: its axis holds something other than numbers")
-    factor, settled = _CONVERSIONS[unit]
+    factor, settled = _CONVERSIONS["eV" if unit == "keV" and values.max() > _MOST_KEV else unit]
     values = values * factor
     if (settled, given.expected) in (("1/cm", "reflectance"), ("nm", "vibrational")):
         is_infrared = values.min() >= 3000 if settled == "1/cm" else values.max() > 3000
@@ -135,7 +144,7 @@ def _likely_unit(saved: Saved, values: Floats, given: Given) -> FileUnit:
     unit: FileUnit
     if low in (0, 1) and high - low == len(values) - 1:
         return "channel"
-    if given.expected == "xrf" or (low < 0.15 and 5 < high < 150):
+    if given.expected == "xrf" or (5 < high < 150 and (low < 0.15 or high >= 30)):
         unit = "keV" if high < 150 else "eV" if high > 5000 else "channel"
     elif high < 30:
         unit = "um"
@@ -143,8 +152,10 @@ def _likely_unit(saved: Saved, values: Floats, given: Given) -> FileUnit:
         unit = "1/cm"
     elif given.expected is None and (high > 2650 or (low < 300 and 1250 < high < 2150)):
         unit = "1/cm"  # no usual spectrometer for light covers such a range
-    else:
+    elif given.expected or (low >= 340 and (high <= 1100 or high >= 2350)):
         return "nm"
+    else:
+        unit = "nm"
     saved.notes.append(
         f"{saved.source}: its axis, {low:g} to {high:g}, is taken to be in {unit}; "
         "--axis-unit says otherwise"

@@ -11,7 +11,7 @@ import numpy as np
 from intonaco_io.arrays import Floats
 from intonaco_io.number_grids import Grid, NoNumbersError
 from intonaco_io.tables import unmarked
-from intonaco_spectral.files.axes import unit_named
+from intonaco_spectral.files.axes import unit_under
 from intonaco_spectral.files.saved import Given, SavedSpectra
 from intonaco_spectral.files.scales import quantity_named
 
@@ -100,6 +100,11 @@ def _body(grid: Grid) -> tuple[list[int], list[int]]:
         if grid.cells[row] not in above and (counts[row] or in_column.sum() == in_column[first]):
             raise grid.error(row, f"{grid.cells[row][first][:40]!r} is not a number")
     width = int(np.median(counts[rows]))
+    if rows[0] and width > 1 and counts[rows[0] - 1] == width - 1:  # names, or a point with a slip?
+        cell = grid.cells[rows[0] - 1][first]
+        is_under_headings = any(AXIS_HEADING.fullmatch(cells[first]) for cells in above[-2:-1])
+        if (is_under_headings or cell[:1].isdigit()) and not AXIS_HEADING.fullmatch(cell):
+            raise grid.error(rows[0] - 1, f"{cell[:40]!r} is not a number")
     header: list[int] = []
     for row in range(rows[0] - 1, max(-1, rows[0] - 3), -1):
         cells = grid.cells[row]
@@ -132,7 +137,8 @@ def _stacked(
     for row in rows:
         groups.setdefault(" ".join(unmarked(grid.cells[row][at]) for at in words), []).append(row)
     values = [at for at in headings if at != axis]
-    if len(groups) > len(rows) / FEWEST_POINTS or "" in groups:  # remarks, not names
+    is_named = len(groups) == 1 and not all(map(_is_plain, headings[values[0]]))
+    if is_named or len(groups) > len(rows) / FEWEST_POINTS or "" in groups:  # the words are remarks
         return [_block(grid, rows, axis, values, headings)]
     return [
         replace(_block(grid, own, axis, values, headings), names=[name], is_titled=True)
@@ -164,7 +170,9 @@ def _block(
         ),
         values=grid.numbers[np.ix_(rows, columns)].T,
         axis=None if axis is None else grid.numbers[rows, axis],
-        unit=None if axis is None else unit_named(" ".join(headings[axis])),
+        unit=None
+        if axis is None
+        else unit_under(" ".join(headings[axis]), grid.numbers[rows, axis]),
         quantity=quantities.pop() if len(quantities) == 1 else None,
         full_scale=100 if is_per_cent else None,
         notes=notes,

@@ -34,10 +34,10 @@ def read_ocean(text: str, name: str) -> list[SavedSpectra]:
 
 
 def read_rruff(text: str, name: str) -> list[SavedSpectra]:
-    fields = dict(re.findall(r"^\W*##([A-Z ]+)=([^\r\n]*)", text, re.MULTILINE))
+    fields = dict(re.findall(r"##([A-Z ]{1,40})=([^\r\n]*)", text))
     if "DIFFRACTION SAMPLE DESCRIPTION" in fields:
         raise InputError(f"{name}: is a diffraction pattern, not a spectrum")
-    end = re.search(r"^##END", text, re.MULTILINE)
+    end = re.search("##END", text)
     (saved, *_) = _table(text[: end.start() if end else None], name, r"##[^\r\n]*")
     title = " ".join(fields.get(key, "").strip() for key in ("NAMES", "RRUFFID")).strip()
     names = [title] if title and len(saved.names) == 1 else saved.names

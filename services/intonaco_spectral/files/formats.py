@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from intonaco_io.errors import InputError
 from intonaco_io.formats import PICTURE_SUFFIXES, WORKBOOK_SUFFIXES
+from intonaco_io.number_grids import NoNumbersError
 from intonaco_io.tables import MOST_BYTES, decoded
 from intonaco_spectral.files import exports, jcamp, vibrational, x_rays
 from intonaco_spectral.files.saved import File, Given, SavedCube, SavedSpectra
@@ -34,7 +35,7 @@ def read_saved(file: File, given: Given, scratch: Path) -> SavedCube | list[Save
     if _HDF5_START in (start[:8], start[512:520]):  # MATLAB puts its own header first
         from intonaco_spectral.files.hdf5 import read_hdf5
 
-        return read_hdf5(file, given)
+        return read_hdf5(file, given, scratch)
     if start.startswith(_TIFF_STARTS):
         from intonaco_spectral.files.stacks import read_tiff_stack
 
@@ -52,6 +53,8 @@ def read_saved(file: File, given: Given, scratch: Path) -> SavedCube | list[Save
 def read_spectra(data: bytes, name: str, given: Given, scratch: Path) -> list[SavedSpectra]:
     if len(data) > MOST_BYTES:
         raise InputError(f"{name}: larger than the limit of {MOST_BYTES >> 20} MiB for spectra")
+    if not data:
+        raise NoNumbersError(f"{name}: is empty")
     suffix = PurePosixPath(name).suffix.lower()
     if data.startswith(vibrational.OPUS_START):
         return vibrational.read_opus(data, name, scratch)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -12,7 +13,8 @@ from intonaco_io.arrays import Floats
 from intonaco_io.cube_headers import LONGEST_SIDE_PX
 from intonaco_io.errors import InputError
 from intonaco_spectral.files.hdf5_axes import Described, describe
-from intonaco_spectral.files.saved import File, Given, SavedCube
+from intonaco_spectral.files.saved import File, Given, SavedCube, scratch_file
+from intonaco_spectral.spectra import STRIP_BYTES
 
 _MOST_BANDS = 16_384
 _MOST_DATASETS = 10_000
@@ -22,7 +24,7 @@ _CACHE_BYTES = 256 << 20  # decoded chunks, so that a strip does not decode them
 _NOT_THE_CUBE = re.compile("white|dark|mask|rgb|preview|error|variance", re.IGNORECASE)
 
 
-def read_hdf5(file: File, given: Given) -> SavedCube:
+def read_hdf5(file: File, given: Given, scratch: Path) -> SavedCube:
     with _explained(file.name):
         root = h5py.File(
             file.path, "r", locking=False, rdcc_nbytes=_CACHE_BYTES, rdcc_nslots=65_537
@@ -39,6 +41,8 @@ def read_hdf5(file: File, given: Given) -> SavedCube:
     notes = [f"{file.name}: {note}" for note in first.notes]
     if len(parts) > 1:
         notes.append(f"{file.name}: {_listed(cubes)} are added together; --dataset chooses one")
+    with _explained(file.name):
+        parts = [_readable_by_rows(part, order[0], scratch, file.name) for part in parts]
 
     def read(left: int, top: int, width: int, height: int) -> Floats:
         place = [slice(top, top + height), slice(left, left + width)]
@@ -118,6 +122,20 @@ def _check_size(parts: list[Any], bands: int, name: str) -> None:
             )
         if part.chunks and np.prod(part.chunks) * part.dtype.itemsize > _MOST_CHUNK_BYTES:
             raise InputError(f"{name}: its chunks are past the limit of 512 MiB")
+
+
+def _readable_by_rows(part: Any, row_axis: int, scratch: Path, name: str) -> Any:
+    """Tall compressed chunks, such as whole bands, would be decoded again for every strip."""
+    row_bytes = part.nbytes // part.shape[row_axis]
+    if not part.chunks or not part.compression or part.chunks[row_axis] * row_bytes <= _CACHE_BYTES:
+        return part
+    chunks = list(part.chunks)
+    chunks[row_axis] = max(1, STRIP_BYTES // row_bytes)
+    file = h5py.File(scratch_file(scratch, part.nbytes, name), "w", locking=False)
+    plain = file.create_dataset("cube", part.shape, part.dtype, chunks=tuple(chunks))
+    for place in part.iter_chunks():
+        plain[place] = part[place]
+    return plain
 
 
 def _listed(paths: list[str]) -> str:

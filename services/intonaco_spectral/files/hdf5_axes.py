@@ -43,8 +43,6 @@ def describe(path: str, datasets: dict[str, Any], source: str, given: Given) -> 
             units = [attributes.get("units"), attributes.get("unit"), near.get(f"{name}_units")]
             described.axis = axis
             described.unit = unit_named(" ".join([*map(_text, units), name]))
-            if described.unit is None and "energ" in name:
-                described.unit = "keV" if axis.max() < 150 else "eV"
             break
     else:
         counts = _USUAL_CHANNELS if given.wavelengths is None else (len(given.wavelengths),)

@@ -1,9 +1,11 @@
 """Spectra and cubes as a file holds them, before their units are settled."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Literal
 
 from intonaco_io.arrays import Flags, Floats
@@ -71,6 +73,13 @@ class Given:
     dark: File | None = None
     white_reflectance: float = 1.0
     dataset: str = ""
+
+
+def scratch_file(scratch: Path, size_bytes: int, name: str) -> Path:
+    """Where to unpack a cube that cannot be read by windows as it is."""
+    if size_bytes > 0.9 * shutil.disk_usage(scratch).free:
+        raise InputError(f"{name}: needs {size_bytes / 2**30:.1f} GiB of scratch space to unpack")
+    return Path(mkdtemp(dir=scratch)) / "cube"
 
 
 @contextmanager

@@ -1,10 +1,8 @@
 """Cubes saved as pictures: a TIFF's pages or samples, or a file for each band."""
 
 import re
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ from intonaco_io.bundles import Bundle
 from intonaco_io.cube_headers import DATA_TYPES, MOST_BANDS, CubeHeader
 from intonaco_io.cubes import Cube
 from intonaco_io.errors import InputError
-from intonaco_spectral.files.saved import File, Given, SavedCube, read_by_library
+from intonaco_spectral.files.saved import File, Given, SavedCube, read_by_library, scratch_file
 
 _CHUNK_BYTES = 16 << 20
 _MOST_SEGMENT_BYTES = 512 << 20
@@ -48,7 +46,11 @@ def read_tiff_stack(file: File, given: Given, scratch: Path) -> SavedCube:
         ):
             path = file.path
         else:
-            path, start, dtype = _room(scratch, shape, dtype, file.name), 0, dtype.newbyteorder("=")
+            path, start, dtype = (
+                scratch_file(scratch, len(pages) * first.nbytes, file.name),
+                0,
+                dtype.newbyteorder("="),
+            )
             _decode_pages(pages, file, path, planes // len(pages))
         labels = [f"{it.description} {it.tags.valueof('PageName', '')}" for it in pages]
         axis = _named_wavelengths(imagej.get("Labels") or labels)
@@ -76,7 +78,8 @@ def read_band_pictures(bundle: Bundle, members: list[str], name: str, scratch: P
             continue
         own = picture.height, picture.width, picture.samples(0, 0, 1, 1).dtype
         if layout is None:
-            layout, path = own, _room(scratch, (*own[:2], len(members)), own[2], name)
+            size = picture.height * picture.width * len(members) * own[2].itemsize
+            layout, path = own, scratch_file(scratch, size, name)
         if own != layout:
             raise InputError(f"{member}: differs from {bands[0]} in its size or its bit depth")
         rows = max(1, _CHUNK_BYTES // (4 * picture.width))
@@ -111,13 +114,6 @@ def _named_wavelengths(names: Sequence[str]) -> Floats | None:
     return np.array(found, float) if len(set(found)) == len(names) else None
 
 
-def _room(scratch: Path, shape: tuple[int, int, int], dtype: np.dtype, name: str) -> Path:
-    size = shape[0] * shape[1] * shape[2] * dtype.itemsize
-    if size > 0.9 * shutil.disk_usage(scratch).free:
-        raise InputError(f"{name}: needs {size / 2**30:.1f} GiB of scratch space to be unpacked")
-    return Path(mkdtemp(dir=scratch)) / "bands"
-
-
 def _decode_pages(pages: list[Any], file: File, path: Path, planes: int) -> None:
     """To a plain file, a strip or a tile at a time."""
     with path.open("wb") as stream:
@@ -133,7 +129,7 @@ def _decode_pages(pages: list[Any], file: File, path: Path, planes: int) -> None
         stream.truncate(len(pages) * pages[0].nbytes)
 
 
-def _segments(page: Any, file: File) -> Any:
+def _segments(page: Any, file: File) -> Iterator[tuple[np.ndarray, int, int, int]]:
     """(row, column, sample) arrays, each with its plane, top and left."""
     has_codec = page.compression in tifffile.TIFF.DECOMPRESSORS and page.predictor in (1, 2)
     if has_codec and np.prod(page.chunks) * page.dtype.itemsize <= _MOST_SEGMENT_BYTES:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from intonaco_io.arrays import Floats, Indices
-from intonaco_io.number_grids import Grid, NoNumbersError, number, read_grids
+from intonaco_io.number_grids import MISSING, Grid, NoNumbersError, number, read_grids
 from intonaco_io.tables import unmarked
 from intonaco_spectral.files.axes import unit_named
 from intonaco_spectral.files.columns import (
@@ -64,7 +64,20 @@ def _row_of_bands(grid: Grid) -> tuple[int, Indices, Floats] | None:
         run = max(np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1), key=len)
         if len(run) < max(FEWEST_POINTS, longest / 2):
             continue
-        return (row, run, bands[run]) if _is_axis(bands[run], grid, row) else None
+        if not _is_axis(bands[run], grid, row):
+            return None
+        for at in run[0] - 1, run[-1] + 1:  # a gap would cost the bands beyond it
+            is_heading = not 0 < at < len(cells) or grid.is_words(
+                range(row + 1, len(grid.cells)), at
+            )
+            is_gap = (
+                at < run[0]
+                and cells[at].lower() in MISSING
+                and np.isfinite(grid.numbers[row + 1, at])
+            )
+            if not is_heading and (is_gap or np.isin([at - 1, at + 1], columns).all()):
+                raise grid.error(row, f"{cells[at][:40]!r} is not a wavelength")
+        return row, run, bands[run]
     return None
 
 
@@ -88,7 +101,9 @@ def _in_rows(grid: Grid, header: int, columns: Indices, axis: Floats | None) -> 
     rows = [
         row
         for row in range(header + 1, len(grid.cells))
-        if is_number[row].any() and (axis is None or grid.cells[row] != grid.cells[header])
+        if is_number[row].any()
+        and grid.cells[row][0].lower() not in ("total", "sum")
+        and (axis is None or grid.cells[row] != grid.cells[header])
     ]
     if not rows:
         raise NoNumbersError(f"{grid.name}: has no spectra under its row of wavelengths")
