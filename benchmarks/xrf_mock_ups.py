@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import fisx
@@ -10,6 +11,7 @@ from PyMca5.PyMcaMath.fitting import SpecfitFuns
 from PyMca5.PyMcaPhysics.xrf import XRayTubeEbel
 
 from intonaco_io.arrays import Floats
+from intonaco_io.tables import write_table
 from intonaco_spectral.spectra import Spectrum
 from intonaco_spectral.xrf_pigments.compositions import PIGMENTS, Pigment
 
@@ -102,6 +104,13 @@ def mock_up(name: str, pigment: str, rng: np.random.Generator) -> tuple[Spectrum
     return Spectrum(name, AXIS_KEV, values, "keV", "counts"), set(volumes)
 
 
+def write_spectra(path: Path, spectra: Sequence[Spectrum]) -> Path:
+    table = np.column_stack([spectra[0].axis, *(it.values for it in spectra)])
+    header = ["Energy (keV)", *(it.name for it in spectra)]
+    write_table(path, header, ([f"{cell:.6g}" for cell in row] for row in table))
+    return path
+
+
 @cache
 def _tube() -> tuple[Floats, Floats]:
     energies, weights, _ = XRayTubeEbel.generateLists(
@@ -123,7 +132,7 @@ def _coarse_tube() -> tuple[Floats, Floats]:
 
 def _passed(material: str, grams_per_cm2: float, energies_kev: Floats) -> Floats:
     per_gram = library().getMassAttenuationCoefficients(material, energies_kev.tolist())["total"]
-    return np.exp(-np.array(per_gram) * grams_per_cm2)
+    return np.asarray(np.exp(-np.array(per_gram) * grams_per_cm2))
 
 
 def _peaks(energies_kev: Floats, areas: Floats, fwhm_kev: float = 0) -> Floats:

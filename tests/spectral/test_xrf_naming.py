@@ -9,7 +9,6 @@ import safetensors.numpy
 from click.testing import CliRunner
 
 from benchmarks import xrf_mock_ups as lab
-from benchmarks.xrf_identify import write_spectra
 from intonaco import Client
 from intonaco.cli.spectra import xrf
 from intonaco_io.errors import InputError
@@ -112,7 +111,7 @@ def test_spots_are_paired_however_their_names_are_typed():
 def test_the_command_shows_elements_says_unknown_and_outlives_an_empty_spectrum(tmp_path):
     red, lake = painted("vermilion", name="=robe"), painted("quinacridone")
     empty = replace(lake, name="blank", values=0 * lake.values)
-    path = write_spectra(tmp_path / "spots.csv", [(it, set()) for it in (red, lake, empty)])
+    path = lab.write_spectra(tmp_path / "spots.csv", [red, lake, empty])
     result = CliRunner().invoke(xrf, ["identify", str(path), "--out", str(out := tmp_path / "out")])
     assert "Hg     vermilion" in result.output
     assert "Left out" in result.output

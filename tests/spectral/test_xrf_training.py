@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.xrf_identify import write_spectra
+from benchmarks.xrf_mock_ups import write_spectra
 from intonaco import Client
 from intonaco_io.errors import InputError
 from intonaco_spectral.xrf_pigments.labels import Label, read_labels
@@ -27,6 +27,7 @@ def labels_of(tmp_path, text):
         "spectrum,pigment\nSpot 1,vermilion + lead white\nSpot 2,Han blue\nSpot 3,\n",
         "Our mock-ups\n\nFile;Pigments\nspot_1.mca;Cinnabar, Lead-White\nSPOT2; Han  blue \n",
         "name\tlabel\nSpot 1\tvermilion\nSpot 2\tHan blue\nSpot 1\twhite lead\nSpot 2\than Blue\n",
+        "Sample,Pigment\nSpot 1,vermilion over lead white\nSpot 2,Han blue\nSpot 3,n/a\n",
         "Spot,Pigment 1,Pigment 2\nSpot 1,Vermilion,lead white\nSpot 2,Han blue,\n",
     ],
 )
@@ -62,12 +63,15 @@ def test_the_shipped_graph_gives_what_torch_gives():
 
 
 def test_training_teaches_a_new_name_and_forgets_no_old_one(tmp_path):
-    spectra = [(painted(it), set()) for it in ("viridian", "zinc white")]
+    spectra = [painted(it) for it in ("viridian", "zinc white")]
     labels = tmp_path / "labels.csv"
-    labels.write_text("spectrum,pigment\nviridian,Our green + indigo\nzinc white,zinc white\n")
+    labels.write_text(
+        "spectrum,pigment\nviridian,Our green + indigo\nzinc white,zinc white + gold\n"
+    )
     path = write_spectra(tmp_path / "lab.csv", spectra)
     response = Client("").xrf.train(path, tmp_path / "out", labels=labels, steps=25)
-    assert response.pigments == ["Our green", "zinc white"]
+    assert response.pigments == ["Our green", "gold", "zinc white"]
+    assert "zinc white is labelled gold, but shows no Au." in response.notes
     assert not response.HasField("after")
     assert "Not learnt, for want of an element that XRF sees: indigo." in response.notes
 

@@ -10,7 +10,13 @@ from intonaco_spectral.fluorescence.elements import find_elements
 from intonaco_spectral.handlers.xrf import chosen_model, few, xrf_spectra
 from intonaco_spectral.xrf_pigments.labels import read_labels
 from intonaco_spectral.xrf_pigments.models import Model
-from intonaco_spectral.xrf_pigments.training.examples import Example, new_signatures, score, split
+from intonaco_spectral.xrf_pigments.training.examples import (
+    Example,
+    doubtful_labels,
+    new_signatures,
+    score,
+    split,
+)
 
 _STEPS, _MOST_STEPS = 150, 20_000
 _MOST_SPECTRA, _MOST_NEW_NAMES = 2000, 200
@@ -43,6 +49,8 @@ def train_xrf_model(
             result = score(scored, held_out, taught)
             message.right_first_fraction = round(result.right_first, 3)
             message.f1 = round(result.f1, 3)
+        if response.after.f1 < response.before.f1:
+            notes.append("Tuning did worse on the held-out spectra: check the labels, or add more.")
         if all(it.label.sample == it.name for it in examples):
             notes.append(
                 "If several spectra are of one sample, the held-out score is too high: name the "
@@ -80,6 +88,7 @@ def _examples(
             workspace.report(0.4 * len(examples) / len(labels), "fitting the spectra")
             examples.append(Example(spectrum.name, find_elements(spectrum), labels[spectrum.name]))
     notes = [*measured.notes, *few([note for it in examples for note in it.fit.notes])]
+    notes += few(doubtful_labels(examples, base))
     if unlabelled := [it for it in names if it not in labels]:
         notes.append(f"Left out, with no label: {len(unlabelled)}, such as {unlabelled[0]}.")
     return examples, notes

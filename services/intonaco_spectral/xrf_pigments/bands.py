@@ -19,4 +19,4 @@ def in_bands(axis_kev: Floats, counts: Floats) -> Floats:
     channel = np.minimum(places.astype(int), len(axis_kev) - 1)
     below = counts.cumsum(-1, float)[..., channel] - counts[..., channel] * (channel + 1 - places)
     covered = (EDGES_KEV[:-1] >= edges[0]) & (EDGES_KEV[1:] <= edges[-1])
-    return np.where(covered, np.diff(below).clip(0), UNMEASURED).astype(np.float32)
+    return np.asarray(np.where(covered, np.diff(below).clip(0), UNMEASURED), np.float32)

@@ -7,13 +7,14 @@ from intonaco_io.errors import InputError
 from intonaco_spectral.spectra import Spectrum
 from intonaco_spectral.xrf_pigments.labels import spectrum_key
 from intonaco_spectral.xrf_pigments.models import Model
-from intonaco_spectral.xrf_pigments.naming import SURE, WORTH_NAMING, Finding, ranked
+from intonaco_spectral.xrf_pigments.naming import SURE, WORTH_NAMING, Finding, Verdict, ranked
 from intonaco_spectral.xrf_pigments.signatures import FAINT, lone
 
 # The likelihood of a spectrum that shows no sign of the surface's colourant, against any spectrum.
 _IF_MISSED, _IF_FAINT = 0.02, 0.3
 # Few simulated spots hold any one rare pigment, which alone is no ground for more certainty.
 _MOST_SUPPORT = 20
+_SEEN_AS = {"carbon black": "bone black"}  # one family to reflectance
 _OPINION = 0.3  # reflectance's least probability for an answer that XRF can contradict
 
 
@@ -42,11 +43,11 @@ def combine(
     seen = {name: it for it in model.signatures for name in it.pigments}
     likelihoods = {}
     for family in by_reflectance:
-        support = found[family].score / model.priors[family] if family in found else 0
-        least = _IF_FAINT if family in FAINT else _IF_MISSED if family in seen else 1
-        likelihoods[family] = min(
-            max(support, 1 if family == "ultramarine" else least), _MOST_SUPPORT
-        )
+        name = _SEEN_AS.get(family, family)
+        support = found[name].score / model.priors[name] if name in found else 0
+        is_hidden = family not in seen or family == "ultramarine"
+        least = 1 if is_hidden else _IF_FAINT if family in FAINT else _IF_MISSED
+        likelihoods[family] = min(max(support, least), _MOST_SUPPORT)
     weights = {family: chance * likelihoods[family] for family, chance in by_reflectance.items()}
     total = sum(weights.values()) + max(0, 1 - sum(by_reflectance.values()))
     by_both = {family: weight / total for family, weight in weights.items()}
@@ -57,7 +58,7 @@ def combine(
         if family not in found and unseen and chance >= WORTH_NAMING:
             # With no key elements, the answer rests on reflectance.
             is_sure = chance >= SURE and likelihoods[family] >= 1
-            verdict = "match" if is_sure else "possible"
+            verdict: Verdict = "match" if is_sure else "possible"
             combined.append(Finding(family, chance, lone(family, ""), chance, verdict))
 
     first, disagreement = max(by_reflectance, key=by_reflectance.__getitem__, default=""), ""

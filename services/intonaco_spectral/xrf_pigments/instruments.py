@@ -50,7 +50,8 @@ class Instrument:
         """Kramers' continuum and the anode's lines, as they reach the paint. They sum to 1."""
         edges = np.geomspace(1.2, self.tube_kv, _STEPS + 1)
         middles = np.sqrt(edges[1:] * edges[:-1])
-        energies, photons = [middles], [(self.tube_kv / middles - 1) * np.diff(edges)]
+        energies: list[Floats] = [middles]
+        photons: list[Floats] = [(self.tube_kv / middles - 1) * np.diff(edges)]
         for group in line_groups(self.anode, self.tube_kv):
             if group.family != "M":
                 edge = edge_kev(self.anode, "K" if group.family == "K" else "L3")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from intonaco_io.errors import InputError
-from intonaco_io.tables import read_table_file
+from intonaco_io.tables import MissingColumnsError, Table, read_table_file
 from intonaco_spectral.xrf_pigments.compositions import PIGMENTS
 
 _PIGMENT = r"(pigments?|labels?|class|colou?rants?)(_names?)?"
@@ -32,6 +32,7 @@ _OTHER_NAMES = {
     "gold": "gold leaf",
 }
 _NO_PIGMENT = ("none", "blank", "nopigment")
+_NOT_KNOWN = ("unknown", "na")
 _LONGEST_NAME = 80
 
 
@@ -51,7 +52,7 @@ def read_labels(
     path: Path, name: str, spectra: Sequence[str], known: Sequence[str]
 ) -> dict[str, Label]:
     """By spectrum. One may have several rows, and a cell several pigments."""
-    table = read_table_file(path, name, _COLUMNS, ("spectrum", "pigment"))
+    table = _table(path, name)
     spellings = {
         _plain(other): it for it, all_ in _OTHER_NAMES.items() for other in all_.split(",")
     }
@@ -63,7 +64,8 @@ def read_labels(
     rows = zip(table.texts("spectrum"), table.texts("sample"), cells, strict=True)
     labels: dict[str, Label] = {}
     for row, (typed, sample, texts) in enumerate(rows):
-        names = [" ".join(it.split()) for text in texts for it in _BETWEEN_NAMES.split(text)]
+        known_texts = [it for it in texts if _plain(it) not in _NOT_KNOWN]
+        names = [" ".join(it.split()) for text in known_texts for it in _BETWEEN_NAMES.split(text)]
         if not (names := [it for it in names if _plain(it)]):
             continue  # not labelled yet
         meant = [typed] if typed in spectra else alike.get(spectrum_key(typed), [])
@@ -79,6 +81,15 @@ def read_labels(
     if not labels:
         raise InputError(f"{name}: no row names a pigment")
     return labels
+
+
+def _table(path: Path, name: str) -> Table:
+    """With no other column for them, the samples' names are the spectra's."""
+    try:
+        return read_table_file(path, name, _COLUMNS, ("spectrum", "pigment"))
+    except MissingColumnsError:
+        columns = _COLUMNS | {"spectrum": _COLUMNS["sample"]}
+        return read_table_file(path, name, columns, ("spectrum", "pigment"))
 
 
 def _plain(pigment: str) -> str:

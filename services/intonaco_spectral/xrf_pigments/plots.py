@@ -30,7 +30,7 @@ def _draw_spectrum(axes: Any, fit: ElementFit) -> None:
     axes.plot(kev, fit.counts, color="0.6", lw=0.7, label="measured")
     axes.plot(kev, fit.fitted, color="black", lw=0.9, label=f"fit (χ²/n {fit.misfit:.1f})")
     axes.plot(kev, fit.background, color="black", lw=0.7, ls=":", label="background")
-    peaks = []
+    peaks: list[tuple[int, str, Any]] = []
     for group in fit.groups:
         colour = palette(fit.elements.index(group.element) % 10)
         above = fit.background + group.curve
@@ -42,14 +42,14 @@ def _draw_spectrum(axes: Any, fit: ElementFit) -> None:
             text = "sum" if source == SUM_PEAKS else source.removesuffix(" scatter")
             # An anode's K lines say more than its L lines, which lie under argon's.
             hard = curve * (kev > 15) if source == fit.anode else curve
-            at = (hard if hard.max() > 0.01 * curve.max() else curve).argmax()
-            peaks.append((int(at), f"({text})", "0.35"))
+            at = int((hard if hard.max() > 0.01 * curve.max() else curve).argmax())
+            peaks.append((at, f"({text})", "0.35"))
     highest = float(max(fit.counts.max(), fit.fitted.max()))
     lowest = max(float(np.percentile(fit.fitted, 10)) / 3, highest / 1e5)
     free_kev = -np.inf
     for at, text, colour in sorted(peaks, key=lambda peak: peak[0]):
-        label_kev = max(kev[at], free_kev)
-        free_kev = label_kev + np.ptp(kev) / 75
+        label_kev = max(float(kev[at]), free_kev)
+        free_kev = label_kev + float(np.ptp(kev)) / 75
         axes.annotate(
             text,
             (kev[at], max(fit.fitted[at], lowest)),
@@ -67,6 +67,10 @@ def _draw_spectrum(axes: Any, fit: ElementFit) -> None:
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
 
 
+def _keys(members: list[Finding]) -> tuple[str, ...]:
+    return min((it.keys for it in members), key=len)
+
+
 def _draw_findings(axes: Any, findings: list[Finding]) -> None:
     groups: dict[str, list[Finding]] = {}
     for it in findings:
@@ -78,7 +82,7 @@ def _draw_findings(axes: Any, findings: list[Finding]) -> None:
         axes.bar_label(bar, [first.verdict], padding=4)
     labels = [
         ", ".join(it.pigment for it in own if it.verdict == own[0].verdict)
-        + f" ({' '.join(min((it.keys for it in own), key=len)) or 'by reflectance'})"
+        + f" ({' '.join(_keys(own)) or 'by reflectance'})"
         for own in shown
     ]
     axes.set_yticks(range(len(shown)), [plain(it) for it in labels], fontsize=9)

@@ -28,7 +28,7 @@ def chances_by_rule(fit: ElementFit) -> dict[str, float]:
     for name, keys in clear.items():
         if name not in _EVERYWHERE and any(keys < others for others in clear.values()):
             doubtful.add(name)
-    chances = {}
+    chances: dict[str, float] = {}
     for it in SIGNATURES:
         chance = _CLEAR if it.name in clear and it.name not in doubtful else _DOUBTFUL
         chances |= {it.name: chance} | {name: chance * it.share(name) for name in it.pigments}

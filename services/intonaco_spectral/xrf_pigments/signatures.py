@@ -99,7 +99,7 @@ SIGNATURES = (
     lone("gold", "Au", 0.7, "A tube with a gold anode shows gold everywhere."),
 )
 # These colour a paint while giving so weak a signal that its absence shows little.
-FAINT = ("ultramarine", "bone black", "eosin", "phthalo blue", "phthalo green", "Prussian blue")
+FAINT = ("ultramarine", "eosin", "phthalo blue", "phthalo green", "Prussian blue")
 BLIND_SPOTS = (
     "XRF does not see lakes, indigo, other organic pigments or carbon black, and hardly sees "
     "ultramarine. It sees through the paint, so a pigment may lie in any layer or in the ground."

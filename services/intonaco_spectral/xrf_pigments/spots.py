@@ -8,7 +8,7 @@ from intonaco_io.tables import as_text, write_table
 from intonaco_spectral.fluorescence.elements import ElementFit
 from intonaco_spectral.xrf_pigments.combining import Surface, combine
 from intonaco_spectral.xrf_pigments.models import Model
-from intonaco_spectral.xrf_pigments.naming import Finding, Method, weigh, worth_naming
+from intonaco_spectral.xrf_pigments.naming import Finding, Method, fits_well, weigh, worth_naming
 from intonaco_spectral.xrf_pigments.signatures import BLIND_SPOTS
 
 _MATCH_COLUMNS = ("spectrum", "rank", "pigment", "score", "verdict", "elements", "group")
@@ -31,8 +31,10 @@ def identify(
     by_reflectance: Mapping[str, float] | None = None,
 ) -> Spot:
     findings, surface = weigh(fit, model, method), None
-    if by_reflectance is not None:
+    if by_reflectance is not None and fits_well(fit):
         findings, surface = combine(findings, by_reflectance, model)
+    elif by_reflectance is not None:
+        surface = Surface(by_reflectance, {}, "the XRF fit is too poor to weigh reflectance by")
     return Spot(name, fit, worth_naming(findings), surface)
 
 

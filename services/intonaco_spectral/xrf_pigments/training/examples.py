@@ -11,7 +11,7 @@ from intonaco_spectral.xrf_pigments.compositions import PIGMENTS
 from intonaco_spectral.xrf_pigments.labels import Label
 from intonaco_spectral.xrf_pigments.models import Model
 from intonaco_spectral.xrf_pigments.naming import weigh
-from intonaco_spectral.xrf_pigments.signatures import Signature, labs_own
+from intonaco_spectral.xrf_pigments.signatures import FAINT, Signature, labs_own
 
 _HELD_OUT_SHARE = 0.25
 _USUAL = 0.9  # an element in this share of a pigment's spectra may be its key
@@ -51,7 +51,18 @@ def _level(fits: Sequence[ElementFit], element: str) -> float:
     shares = [
         it.parts[element].sum() / it.fitted.sum() if element in it.parts else 0 for it in fits
     ]
-    return float(np.median(shares)) if shares else 0
+    return float(np.median(np.array(shares))) if shares else 0
+
+
+def doubtful_labels(examples: Sequence[Example], base: Model) -> list[str]:
+    """Where a label's pigment lacks its elements, as when rows have slipped."""
+    keys = {name: it.keys for it in base.signatures for name in it.pigments if name not in FAINT}
+    return [
+        f"{it.name} is labelled {pigment}, but shows no {' or '.join(missing)}."
+        for it in examples
+        for pigment in sorted(it.label.pigments)
+        if (missing := [key for key in keys.get(pigment, ()) if key not in it.fit.parts])
+    ]
 
 
 def split(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
@@ -76,7 +87,7 @@ def score(model: Model, examples: Sequence[Example], taught: Collection[str]) ->
     """Of what `xrf identify` would say, among the names that the lab uses."""
     firsts, hits, mentions = 0, 0, 0
     for example in examples:
-        truth, scores = example.label.pigments.intersection(taught), {}
+        truth, scores = example.label.pigments.intersection(taught), dict[str, float]()
         for it in weigh(example.fit, model, "cnn"):
             scores |= {it.signature.name: it.group_score, it.pigment: it.score}
         scores = {name: it for name, it in scores.items() if name in taught}

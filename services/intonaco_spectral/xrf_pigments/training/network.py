@@ -10,7 +10,7 @@ from intonaco_spectral.xrf_pigments.models import FEATURE_COUNT, GRAPH
 
 class _Residual(nn.Sequential):
     def forward(self, values: Tensor) -> Tensor:
-        change: Tensor = super().forward(values)
+        change: Tensor = super().forward(values)  # type: ignore[no-untyped-call]
         return values + change
 
 

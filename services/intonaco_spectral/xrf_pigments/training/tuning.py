@@ -36,6 +36,9 @@ def tune(
     priors = weights.pop("head.prior")
     network = Network(len(names))
     network.load_state_dict({name: torch.tensor(it) for name, it in weights.items()})
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv1d):  # peaks look alike in any lab, and these are slow
+            layer.requires_grad_(False)
     bands = torch.tensor(np.array([bands_of(it.fit) for it in examples]))
     truths, stated = _targets(examples, signatures)
     with torch.random.fork_rng(devices=[]):
