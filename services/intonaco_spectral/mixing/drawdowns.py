@@ -39,6 +39,9 @@ class Drawdown:
         """The bands that every reading has."""
         return np.asarray(np.isfinite(self.readings).all(axis=0))
 
+    def where_read(self) -> Drawdown:
+        return replace(self, readings=self.readings[:, self.read], bare=self.bare[:, self.read])
+
     def on(self, ground: Ground, bare: Floats | None = None) -> Drawdown:
         """With this ground, unless its name gave one."""
         if self.grounds != ("unknown",):

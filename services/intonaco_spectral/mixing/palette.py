@@ -14,6 +14,8 @@ from intonaco_io.errors import InputError
 FORMAT_VERSION = 1
 BUILT_IN = {"revigo": Path(__file__).with_name("revigo.safetensors")}
 MOST_PAINTS, MOST_BANDS = 48, 64
+_RANGE_NM = 380, 1000
+_MOST_CONSTANTS = 1500  # paints times bands: the fit's time grows as the cube of it
 _MOST_BYTES = 16 << 20
 _ARRAYS = "nm", "constants", "covariance", "uses", "white", "black"
 _FACTS = "paints", "pigments", "gloss", "knows_hiding"
@@ -62,6 +64,15 @@ class Palette:
             covariance=self.covariance[kept],
             uses=self.uses[kept],
         )
+
+
+def bands_for(axis: Floats, paints: int) -> Floats:
+    """Bands for a new palette: 10 nm apart, unless the readings or the paints call for fewer."""
+    low, high = np.clip([axis[0] - 1, axis[-1] + 1], *_RANGE_NM)
+    step = max(10, np.median(np.diff(axis)), (high - low) * paints / _MOST_CONSTANTS)
+    step = np.ceil(step / 5 - 0.1) * 5
+    first = np.ceil(low / 5) * 5
+    return np.arange(first, max(high, first + step) + 1e-6, step)
 
 
 def write_palette(path: Path, palette: Palette) -> None:

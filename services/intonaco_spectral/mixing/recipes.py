@@ -42,11 +42,9 @@ class Known:
     most_paints: int = MOST_IN_A_RECIPE
 
 
-def settings_for(drawdown: Drawdown, palette: Palette, known: Known) -> list[Setting]:
+def settings_for(drawdown: Drawdown, charts: tuple[Floats, Floats], known: Known) -> list[Setting]:
     grounds: list[tuple[Ground, ...]] = [drawdown.grounds]
-    if not palette.knows_hiding:
-        grounds = [("opaque",) * len(drawdown.names)]
-    elif drawdown.grounds == ("unknown",):
+    if drawdown.grounds == ("unknown",):
         grounds = (
             [("white",), ("black",)] if known.thickness else [("opaque",), ("white",), ("black",)]
         )
@@ -54,7 +52,7 @@ def settings_for(drawdown: Drawdown, palette: Palette, known: Known) -> list[Set
     return [
         Setting(
             " and ".join(dict.fromkeys(each)),
-            *replace(drawdown, grounds=each).beneath(palette.white, palette.black, known.gloss),
+            *replace(drawdown, grounds=each).beneath(*charts, known.gloss),
             layers.OPAQUE if "opaque" in each else known.thickness or 1,
             _TOLD_THICKNESS if known.thickness else spread,
             np.log(len(grounds)),
@@ -65,10 +63,11 @@ def settings_for(drawdown: Drawdown, palette: Palette, known: Known) -> list[Set
 
 def prepared(drawdown: Drawdown, palette: Palette, known: Known) -> tuple[Mixer, Palette, Floats]:
     """A mixer, the palette and the readings, all on the bands that were read."""
-    read = drawdown.read
-    drawdown = replace(drawdown, readings=drawdown.readings[:, read], bare=drawdown.bare[:, read])
-    palette = palette.within(read)
-    settings, noise = settings_for(drawdown, palette, known), roughness(drawdown.readings)
+    palette, drawdown = palette.within(drawdown.read), drawdown.where_read()
+    if not palette.knows_hiding:
+        drawdown = replace(drawdown, grounds=("opaque",) * len(drawdown.names))
+    settings = settings_for(drawdown, (palette.white, palette.black), known)
+    noise = roughness(drawdown.readings)
     mixer = Mixer(palette.nm, palette.coefficients, settings, known.gloss, noise)
     return mixer, palette, drawdown.readings
 
