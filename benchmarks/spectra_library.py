@@ -39,7 +39,9 @@ def run() -> None:
 
     heading("Infrared: each spectrum against all the others")
     organics = _folder("ftir-organics")
-    rounds = [_against([it], [*organics[:at], *organics[at + 1 :]]) for at, it in enumerate(organics)]
+    rounds = [
+        _against([it], [*organics[:at], *organics[at + 1 :]]) for at, it in enumerate(organics)
+    ]
     _report("polymers, waxes and fibres", [it[0][0] for it in rounds], [it[1][0] for it in rounds])
 
     heading("Reflectance: one maker's paints as the library, by Colour Index name")
@@ -85,9 +87,13 @@ def _glowing(labelled: Labelled) -> Labelled:
 def _report(what: str, truth: Sequence[str], findings: Sequence[Finding]) -> None:
     """The truth is empty for a material that the library lacks."""
     is_in = np.array(truth) != ""
-    is_right = np.array([it.candidates[0].pigment if it.candidates else "?" for it in findings]) == truth
+    is_right = (
+        np.array([it.candidates[0].pigment if it.candidates else "?" for it in findings]) == truth
+    )
     is_match = np.array([not it.doubt for it in findings])
     figure(f"{what}: right first", f"{is_right.sum()} of {is_in.sum()}")
     figure("    matches that are right", f"{(is_match & is_right).sum()} of {is_match.sum()}")
     if not is_in.all():
-        figure("    unknown, of those it lacks", f"{(~is_match & ~is_in).sum()} of {(~is_in).sum()}")
+        figure(
+            "    unknown, of those it lacks", f"{(~is_match & ~is_in).sum()} of {(~is_in).sum()}"
+        )

@@ -31,7 +31,12 @@ def run() -> None:
         kept_matched.append(1 - doubted[~is_left_out].mean())
     by_family = {str(it): float(is_unknown[truth == it].mean()) for it in np.unique(truth)}
     at_least(f"unknown, of {len(truth)} spectra", is_unknown.mean().item(), 0.8, ".2f")
-    at_least(f"unknown, mean of {len(by_family)} families", np.mean([*by_family.values()]).item(), 0.8, ".2f")
+    at_least(
+        f"unknown, mean of {len(by_family)} families",
+        np.mean([*by_family.values()]).item(),
+        0.8,
+        ".2f",
+    )
     figure("matches among the families that stayed", f"{np.mean(kept_matched):.2f}")
     print("Mostly taken for another:", ", ".join(it for it in by_family if by_family[it] < 0.5))
 

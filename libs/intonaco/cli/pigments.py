@@ -85,7 +85,7 @@ def _in_words(finding: PigmentFinding) -> str:
     if finding.is_match:
         return likely[0] + also
     likely = likely[: sum(it.confidence >= 0.1 for it in finding.candidates)]
-    return f"unknown ({', '.join(likely) or finding.doubt}){also}"
+    return f"unknown{also}: {finding.doubt}" + f" ({', '.join(likely)})" * bool(likely)
 
 
 COMMANDS: list[click.Command] = [identify]

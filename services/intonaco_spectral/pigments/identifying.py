@@ -7,19 +7,17 @@ import numpy as np
 from intonaco_io.arrays import Floats
 from intonaco_spectral.pigments.bands import NM, Chance
 from intonaco_spectral.pigments.candidates import Candidate, Feature, Finding
-from intonaco_spectral.pigments.families import FAMILIES
+from intonaco_spectral.pigments.families import FAMILIES, KIN
 from intonaco_spectral.pigments.landmarks import deciding_features
 from intonaco_spectral.pigments.library import PaintLibrary
 from intonaco_spectral.pigments.markers import infrared_marker
 from intonaco_spectral.pigments.model import PigmentModel, shipped
-from intonaco_spectral.pigments.paints import painted
 from intonaco_spectral.pigments.resampling import NEEDED, is_enough, on_bands
 from intonaco_spectral.spectra import Spectrum
 
 SURE = 0.85  # the least confidence of a match
 _LATER = 0.03  # a pigment newer than the painting is unlikely, but retouching is common
 _MARKED = 100  # how much a white's own infrared bands multiply its odds among the whites
-_WHITES = "lead white", "zinc white", "titanium white", "chalk", "gypsum", "barium white"
 _BRIGHTEST = 2.5  # even a fluorescent paint reads under this
 
 
@@ -42,7 +40,7 @@ class Identifier:
         self._priors = np.where(
             years > (9999 if painted_year is None else max(painted_year, 0)), _LATER, 1
         )
-        self._whites = [at for at, name in enumerate(self.names) if name in _WHITES]
+        self._kin = {words: np.isin(self.names, kin).nonzero() for words, kin in KIN.items()}
         self._paints: dict[int, Floats] = {}
 
     def probabilities(self, values: Floats) -> Floats:
@@ -81,7 +79,7 @@ class Identifier:
             findings[at] = Finding(
                 spectra[at].name,
                 candidates,
-                _doubt(own),
+                self._doubt(own),
                 float(own[-1]),
                 marks + features,
                 (NM, values[at]),
@@ -89,14 +87,25 @@ class Identifier:
             )
         return findings
 
+    def _doubt(self, chances: Floats) -> str:
+        best = chances[:-1].max()
+        if best >= SURE:
+            return ""
+        for words, kin in self._kin.items():
+            if chances[kin].sum() >= 0.9:
+                return f"{words}, but which is unsure"
+        if chances[:-1].sum() - best > chances[-1]:
+            return "another pigment or a mixture fits too"
+        return "it may be a pigment of no known family"
+
     def _weigh_marker(self, spectrum: Spectrum, chances: Floats) -> tuple[list[Feature], str]:
         """Changes `chances`. Returns the bands that count, and what else the paint holds."""
         family, bands = infrared_marker(spectrum) or ("", [])
-        whites = chances[self._whites].sum()
+        whites = chances[self._kin["a white"]].sum()
         if family not in self.names or whites < 0.5:
             return [], family if family == "gypsum" else ""
         chances[self.names.index(family)] *= _MARKED
-        chances[self._whites] *= whites / chances[self._whites].sum()
+        chances[self._kin["a white"]] *= whites / chances[self._kin["a white"]].sum()
         return bands, ""
 
     def _closest(self, name: int, values: Floats) -> Floats:
@@ -106,7 +115,7 @@ class Identifier:
             if self._library and name in self._owners:
                 self._paints[name] = self._library.paints[self._owners.index(name)]
             else:
-                self._paints[name] = painted(self.model.absorptions(name, chance), chance)
+                self._paints[name] = self.model.paints(name, chance)
         paints, seen = self._paints[name], ~np.isnan(values)
         shapes = paints - paints[:, seen].mean(axis=1, keepdims=True)
         own = values[seen] - values[seen].mean()
@@ -131,11 +140,3 @@ def family_probabilities(spectrum: Spectrum) -> dict[str, float]:
     """What the values lack of 1 is "unknown"; a spectrum that cannot be judged has none."""
     (finding,) = Identifier().identify([spectrum], len(FAMILIES))
     return {it.pigment: it.confidence for it in finding.candidates}
-
-
-def _doubt(chances: Floats) -> str:
-    best = chances[:-1].max()
-    if best >= SURE:
-        return ""
-    is_rivalled = chances[:-1].sum() - best > chances[-1]
-    return "several fit, or a mixture" if is_rivalled else "it may be a pigment of no known family"

@@ -41,9 +41,7 @@ class PaintLibrary:
         each = Chance(rng, int(np.clip(_PAINTS_IN_ALL // len(references), 8, 200)))
         self.paints = [_paints_like(it, each) for it in values]
         others = Chance(rng, _PAINTS_OF_A_FAMILY)
-        rivals = [
-            painted(model.absorptions(at, others), others) for at in range(len(model.families))
-        ]
+        rivals = [model.paints(at, others) for at in range(len(model.families))]
         classes = [*self.paints, *rivals]
         self._labels = np.repeat(np.arange(len(classes)), [len(it) for it in classes])
         self._lessons = measured(np.concatenate(classes), Chance(rng, len(self._labels)))
@@ -74,7 +72,7 @@ class PaintLibrary:
 def _paints_like(reference: Floats, chance: Chance) -> Floats:
     """A third are the reference itself; the others are tints, glazes and varnished coats of it."""
     hiding = 1e3  # it is taken to hide its ground
-    absorption = varied(absorption_of(reference, hiding, 0.9, chance), 0.5, chance)
+    absorption = varied(absorption_of(reference, hiding, 0.9, chance), chance, 0.5)
     is_itself = (np.arange(chance.count) % 3 == 0)[:, None]
     return np.where(is_itself, levelled(reference[None]), painted(absorption, chance))
 

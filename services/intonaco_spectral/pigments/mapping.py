@@ -14,7 +14,6 @@ from intonaco_io.errors import InputError
 from intonaco_spectral.pigments.bands import NM, Chance
 from intonaco_spectral.pigments.clusters import cluster_centres, means_by, nearest
 from intonaco_spectral.pigments.identifying import Identifier, flaws_of
-from intonaco_spectral.pigments.paints import painted
 from intonaco_spectral.pigments.resampling import NEEDED, is_enough, longest_run, resampling
 from intonaco_spectral.spectra import Scan
 
@@ -155,8 +154,8 @@ class _Tree:
 def _axes(judge: _Judge) -> Floats:
     """(band, axis): where paints of all families differ, with the finer differences enlarged."""
     model, chance = judge.identifier.model, Chance(np.random.default_rng(0), 12)
-    kinds = np.concatenate([model.absorptions(at, chance) for at in range(len(model.families))])
-    paints = painted(kinds, Chance(chance.rng, len(kinds)))[:, judge.seen]
+    paints = np.concatenate([model.paints(at, chance) for at in range(len(model.families))])
+    paints = paints[:, judge.seen]
     variances, axes = np.linalg.eigh(paints.T @ paints)
     weights = (variances[-_AXES:] / variances[-1]) ** -0.15 / len(axes) ** 0.5
     return np.asarray(axes[:, -_AXES:] * weights, np.float32)

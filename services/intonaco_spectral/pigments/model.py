@@ -16,7 +16,7 @@ from intonaco_spectral.pigments.bands import Chance
 from intonaco_spectral.pigments.candidates import softmax
 from intonaco_spectral.pigments.families import FAMILIES
 from intonaco_spectral.pigments.features import planes_of
-from intonaco_spectral.pigments.paints import varied
+from intonaco_spectral.pigments.paints import MASSTONES, painted, varied
 
 GRAPH = Path(__file__).parent / "weights" / "pigments.onnx"
 WEIGHTS = GRAPH.with_suffix(".safetensors")
@@ -43,11 +43,12 @@ class PigmentModel:
         """What the network sees in spectra, with little of the instrument and the paint left."""
         return self._run("embedding", values)
 
-    def absorptions(self, family: int, chance: Chance) -> Floats:
-        """K/S of pigments that could belong to a family."""
-        kinds = self._kinds[family]
-        logs = kinds[np.arange(chance.count) % len(kinds)]
-        return varied(np.exp(logs), FAMILIES[self.families[family]].spread_nm / 2, chance)
+    def paints(self, place: int, chance: Chance) -> Floats:
+        """(paint, band): simulated paints of one of its families."""
+        kinds, family = self._kinds[place], FAMILIES[self.families[place]]
+        absorption = np.exp(kinds[np.arange(chance.count) % len(kinds)])
+        absorption = varied(absorption, chance, family.spread_nm / 2, MASSTONES[family.colourant])
+        return painted(absorption, chance, family.colourant == "dye")
 
     def _run(self, output: str, values: Floats) -> Floats:
         parts = [

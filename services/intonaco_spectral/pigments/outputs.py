@@ -28,7 +28,11 @@ def _rows(finding: Finding) -> Iterator[list[str]]:
         yield [name, "1", "", "0", "unknown", finding.doubt, "", "", ""]
     for rank, it in enumerate(finding.candidates, start=1):
         verdict = "unknown" if finding.doubt else "match" if rank == 1 else "alternative"
-        grounds = [finding.doubt, "; ".join(map(str, finding.features)), as_text(finding.also)]
+        grounds = [
+            finding.doubt,
+            "; ".join(map(str, finding.features)) or "the curve as a whole",
+            as_text(finding.also),
+        ]
         yield [
             *(name, str(rank), as_text(it.pigment), f"{it.confidence:.4f}", verdict),
             *(grounds if rank == 1 else [""] * 3),

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from intonaco_io.arrays import Floats
+from intonaco_io.arrays import Flags, Floats
 from intonaco_spectral.pigments.bands import NM, Chance, blurring, levelled, shifted
 
+MASSTONES = {"ion": 0, "gap": 45, "dye": 110}  # K/S at the strongest band; 0 is as measured
 _FAINTEST = 0.12  # K/S at a tint's strongest band, which leaves about 60% of the light
 _APART = (NM - NM[:, None]) / 5
 _DISPERSION = _APART / (_APART**2 + 4) / np.float32(np.pi)  # a Kramers-Kronig transform
@@ -26,7 +27,9 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     """
     reflectance = levelled(reflectance[None])[0]
     darkest = float(reflectance.min())
-    gloss = min(darkest, 0.06) * chance.between(0.4, 0.97)
+    is_patchy = (darkest < 0.2) & (darkest < 0.3 * reflectance.max())  # the ground may show too
+    most = np.where(is_patchy * chance.sometimes(0.25), darkest, min(darkest, 0.06))
+    gloss = most * chance.between(0.4, 0.97)
     sheen = (darkest < 0.07) * chance.sometimes(0.6) * chance.between(0, 0.5) * darkest
     body = np.clip(np.maximum(reflectance, darkest + sheen) - gloss, 1e-4, 1)
     turned_back = chance.between(0.2, 0.6)  # Saunderson's k2
@@ -39,7 +42,9 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     return np.asarray(np.exp(logs) + 1e-3, np.float32)
 
 
-def varied(absorption: Floats, spread_nm: Floats | float, chance: Chance) -> Floats:
+def varied(
+    absorption: Floats, chance: Chance, spread_nm: Floats | float, masstone: Floats | float = 0
+) -> Floats:
     """The same pigment from another maker, in another grain and binder."""
     moved = shifted(np.log(absorption), spread_nm * (chance.normal(1.1) + 0.6 * chance.wave(120)))
     peak = moved.max(axis=1, keepdims=True)
@@ -54,24 +59,27 @@ def varied(absorption: Floats, spread_nm: Floats | float, chance: Chance) -> Flo
     absorption -= is_coloured * chance.sometimes(0.3) * chance.between(0, 0.8) * weakest
     # Light cannot enter a coarse grain at its strongest bands, which flattens them.
     absorption /= 1 + chance.sometimes(0.3) * chance.between(0, 1.5) * absorption / strongest
-    wetting = chance.sometimes(0.15) * is_coloured * chance.between(0, 3)  # some turn clear in oil
-    return absorption * np.exp(0.4 + chance.normal(0.7) + wetting)
+    wetting = chance.sometimes(0.2) * is_coloured * chance.between(0, 2.5)  # some turn clear in oil
+    absorption *= np.exp(0.4 + chance.normal(0.7) + wetting)
+    # A sample may be a thin print or a tint, so a strong colourant's depth is not taken from it.
+    deeper = masstone * np.exp(chance.normal(0.9)) / absorption.max(axis=1, keepdims=True)
+    return np.where(chance.sometimes(0.7) * masstone > 0, absorption * deeper, absorption)
 
 
-def painted(absorption: Floats, chance: Chance) -> Floats:
+def painted(absorption: Floats, chance: Chance, is_dye: Flags | bool = False) -> Floats:
     """Reflectance of a tint or masstone, thick or thin on some ground, under some varnish."""
     strongest = absorption[:, NM >= 420].max(axis=1, keepdims=True)
     faintest = np.minimum(_FAINTEST / strongest, 1)
-    share = faintest ** (chance.sometimes(0.45) * chance.between(0, 1))
+    share = faintest ** (chance.sometimes(0.36) * chance.between(0, 1))
     mixed = share * absorption + (1 - share) * _white(chance)
     peak = share * strongest
-    dirt = chance.sometimes(0.35) * chance.by_ratio(0.001, 0.08) * np.minimum(peak, 4)
+    dirt = chance.sometimes(0.25) * chance.by_ratio(0.001, 0.12) * np.minimum(peak, 4)
     yellowing = chance.by_ratio(0.001, 0.08) * _falling(chance.between(25, 70))
     mixed += dirt + yellowing + 1e-5
     mixed *= (NM / 550) ** chance.between(-0.3, 1)  # fine grains scatter blue light more
 
-    is_thin = chance.sometimes(0.4)
-    depth = chance.by_ratio(0.35, 12) + 300 * (1 - is_thin)  # optical, at the strongest band
+    is_thin = chance.sometimes(0.35)
+    depth = chance.by_ratio(0.4, 25) + 3000 * (1 - is_thin)  # optical, at the strongest band
     hiding = depth / np.sqrt(peak * (peak + 2))
     ground = chance.between(0.7, 0.96) * (1 - chance.between(0, 0.3) * _falling(70))
     ground *= 1 - chance.sometimes(0.12) * (depth > 2) * chance.between(0.2, 0.95)
@@ -82,7 +90,7 @@ def painted(absorption: Floats, chance: Chance) -> Floats:
     body = (1 - turned_back) * inner / (1 - turned_back * inner)
     varnish = chance.sometimes(0.3) * chance.by_ratio(0.05, 1.2)
     body *= np.exp(-varnish * _falling(chance.between(40, 100)))
-    return body + _bronzing(mixed, peak, chance)
+    return body + _bronzing(mixed, peak, chance) * np.where(is_dye, np.float32(1), 0.15)
 
 
 def _falling(length_nm: Floats | float) -> Floats:
@@ -97,7 +105,7 @@ def _white(chance: Chance) -> Floats:
 
 def _bronzing(absorption: Floats, peak: Floats, chance: Chance) -> Floats:
     """A strong absorber's surface reflects less before its bands and more after them."""
-    bands = absorption / absorption.max(axis=1, keepdims=True)
+    bands = (absorption / absorption.max(axis=1, keepdims=True)) ** chance.between(0.5, 1)
     sheen = bands @ _DISPERSION + bands * (chance.between(0, 1) + 0.2 * chance.wave(25))
     sheen -= sheen.min(axis=1, keepdims=True)
-    return sheen * chance.sometimes(0.5) * chance.between(0, 0.014) * np.minimum(peak / 15, 1)
+    return sheen * chance.between(0, 0.02) * np.minimum(peak / 40, 1)

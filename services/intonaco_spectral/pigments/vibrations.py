@@ -104,7 +104,9 @@ class PeakLibrary:
         for at in range(0, len(self._owner), 1 + len(self._owner) // 100):
             if self._peaks.heights[at].any():
                 own = np.where(self._peaks.seen[at] > 0, self._peaks.heights[at], np.nan)
-                nearest.append(self._likeness(own)[0][self._owner != self._owner[at]].max(initial=0))
+                nearest.append(
+                    self._likeness(own)[0][self._owner != self._owner[at]].max(initial=0)
+                )
         return float(np.quantile(nearest, 0.7))
 
     def _likeness(self, heights: Floats) -> tuple[Floats, Floats]:

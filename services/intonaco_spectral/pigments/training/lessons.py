@@ -10,7 +10,7 @@ from intonaco_spectral.pigments.bands import NM, Chance, shifted
 from intonaco_spectral.pigments.clusters import cluster_centres
 from intonaco_spectral.pigments.families import FAMILIES
 from intonaco_spectral.pigments.instruments import cropped, measured
-from intonaco_spectral.pigments.paints import absorption_of, painted, varied
+from intonaco_spectral.pigments.paints import MASSTONES, absorption_of, painted, varied
 
 _DRAWS, _KINDS = 12, 6
 _UNKNOWN_SHARE, _MIXED_SHARE = 0.12, 0.1
@@ -41,6 +41,9 @@ class Lessons:
         self._absorptions = np.stack([_whole_absorption(it, samples, chance) for it in samples])
         self._family = np.array([names.index(it.family) for it in samples])
         self._spread_nm = np.array([*(FAMILIES[it].spread_nm for it in self.families), 4], "f4")
+        colourants = [*(FAMILIES[it].colourant for it in self.families), "ion"]
+        self._masstone = np.array([MASSTONES[it] for it in colourants], "f4")
+        self._is_dye = np.array(colourants) == "dye"
         self._is_coloured = np.array([not it.endswith(_COLOURLESS) for it in names])
 
         # Within a family each product counts once, however often it was measured.
@@ -70,7 +73,8 @@ class Lessons:
         shares[mixed] *= 1 - other_share[:, None]
         shares[mixed, other_family] += other_share
         absorption[mixed] += other
-        return cropped(measured(painted(absorption, chance), chance), chance), shares
+        paints = painted(absorption, chance, self._is_dye[family, None])
+        return cropped(measured(paints, chance), chance), shares
 
     def kinds(self) -> Floats:
         """(family, kind, band): the centres of k-means on each family's simulated log K/S."""
@@ -84,7 +88,9 @@ class Lessons:
     def _pigments(self, chance: Chance) -> tuple[Indices, Floats]:
         family = chance.rng.choice(len(self.priors), chance.count, p=self.priors)
         absorption = self._absorptions_of(family, chance)
-        return family, varied(absorption, self._spread_nm[family, None], chance)
+        return family, varied(
+            absorption, chance, self._spread_nm[family, None], self._masstone[family, None]
+        )
 
     def _absorptions_of(self, family: Indices, chance: Chance) -> Floats:
         """A product of each family, or something between two of them."""
