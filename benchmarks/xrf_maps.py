@@ -35,7 +35,8 @@ def read_hands() -> dict[str, Detector]:
     detectors = {}
     with h5py.File(HANDS) as file:
         for name, group in file.items():
-            gain, offset = np.polyfit(*group["calibration_channel_keV"][:].T, 1)
+            channels, energies_kev = group["calibration_channel_keV"][:].T
+            gain, offset = np.polyfit(channels, energies_kev, 1)
             detectors[name] = group["counts"][:], float(offset), float(gain)
     return detectors
 

@@ -75,8 +75,9 @@ def test_a_wrong_energy_scale_is_corrected():
     assert "moved by -0.19 keV" in fit.notes[0]
 
 
-def test_a_rate_gives_the_elements_that_its_counts_give():
-    assert fitted(expected({"Fe": 400, "Cu": 3e3}), scale=1 / 300).elements == ["Fe", "Cu"]
+@pytest.mark.parametrize("scale", [1 / 300, 100])
+def test_scaled_counts_give_the_same_elements(scale):
+    assert fitted(expected({"Fe": 400, "Cu": 3e3}), scale=scale).elements == ["Fe", "Cu"]
 
 
 def test_a_continuum_shows_no_element():
@@ -88,6 +89,7 @@ def test_a_continuum_shows_no_element():
     [
         (AXIS, "channel", 5, "no energy calibration"),
         (AXIS, "keV", 0, "too few channels"),
+        (AXIS, "keV", -1, "negative counts"),
         (AXIS * 10, "keV", 5, "too wide"),
     ],
 )

@@ -63,6 +63,7 @@ def test_the_command_maps_what_is_asked_and_says_what_it_did_not_find(tmp_path):
         (None, {}, "--calibration"),
         (AXIS, {"elements": ["iron"]}, "'iron' is not an element's symbol"),
         (AXIS, {"elements": ["C"]}, "cannot show C"),
+        (AXIS * 1.2, {}, "do not lie on the lines"),
         (AXIS, {"point": (1, 1)}, "needs a whole cube"),
     ],
 )

@@ -6,6 +6,7 @@ from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
 from intonaco_spectral.spectra import Spectrum
 
+NOT_COUNTS = "is not in plain counts, so its noise was judged from its scatter."
 _LOWEST_KEV, _HIGHEST_KEV = 1.1, 42
 _MOST_CHANNELS = 65536
 
@@ -20,6 +21,8 @@ def usable_channels(spectrum: Spectrum) -> slice:
     if len(axis) > _MOST_CHANNELS:
         raise InputError(f"{name} has {len(axis):,} channels; the limit is {_MOST_CHANNELS:,}")
     within = (axis >= _LOWEST_KEV) & (axis <= _HIGHEST_KEV)
+    if np.count_nonzero(spectrum.values[within] < 0) > 0.05 * within.sum():
+        raise InputError(f"{name} has negative counts: give it with its background left in")
     counted = np.flatnonzero(within & (spectrum.values > 0))
     if len(counted) < 2 or counted[-1] - counted[0] < 32:
         raise InputError(
@@ -38,13 +41,13 @@ def without_gaps(values: Floats) -> Floats:
 
 
 def counts_per_unit(values: Floats) -> float:
-    """1 for whole counts. For a rate or a scaled spectrum, what its own noise implies."""
-    if np.mean(np.abs(values - values.round()) < 1e-3) > 0.9 and values.max() >= 1:
-        return 1
-    bends = np.diff(values, 2) ** 2 / 6
-    levels = (values[:-2] + 4 * values[1:-1] + values[2:]) / 6
+    """1 for plain counts. For a rate or a scaled spectrum, what its own noise implies."""
+    # Sixth differences leave little of a peak, and 924 times the noise's variance.
+    squares, levels = np.diff(np.asarray(values, float), 6) ** 2 / 924, values[3:-3]
     # Medians of short runs: means are right for few counts, and the median passes over peaks.
-    runs = len(bends) // 16
-    noise, level = (it[: 16 * runs].reshape(runs, 16).sum(axis=1) for it in (bends, levels))
+    runs = len(squares) // 24
+    noise, level = (it[: 24 * runs].reshape(runs, 24).sum(axis=1) for it in (squares, levels))
     noisy = (noise > 0) & (level > 0)
-    return 0.9 * float(np.median(level[noisy] / noise[noisy])) if noisy.any() else 1
+    implied = 0.9 * float(np.median(level[noisy] / noise[noisy])) if noisy.any() else 1
+    is_whole = np.mean(np.abs(values - values.round()) < 1e-3) > 0.9 and values.max() >= 1
+    return 1 if is_whole and implied > 0.3 else implied

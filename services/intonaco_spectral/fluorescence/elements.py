@@ -8,7 +8,12 @@ import numpy as np
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
 from intonaco_spectral.fluorescence.calibration import Calibration
-from intonaco_spectral.fluorescence.counting import counts_per_unit, usable_channels, without_gaps
+from intonaco_spectral.fluorescence.counting import (
+    NOT_COUNTS,
+    counts_per_unit,
+    usable_channels,
+    without_gaps,
+)
 from intonaco_spectral.fluorescence.detector import Detector
 from intonaco_spectral.fluorescence.groups import GroupCounts, group_counts
 from intonaco_spectral.fluorescence.lines import (
@@ -161,5 +166,5 @@ def _notes(name: str, model: Model, anode: str | None, misfit: float, scale: flo
     if not anode and (metals := [it for it in ("Ag", "Au") if it in model.amounts]):
         notes.append(f"{name}: {' and '.join(metals)} may be of the tube; --anode settles it.")
     if scale != 1:
-        notes.append(f"{name} is not in whole counts, so its noise was judged from its scatter.")
+        notes.append(f"{name} {NOT_COUNTS}")
     return notes

@@ -66,7 +66,7 @@ def _strays(fit: ElementFit, wanted: set[str]) -> Floats:
             rows.append(_SOFT_LINE_STRAY * max(group.counts, group.sigma) * group.shape)
         if group.family != "M":  # paint above it takes more of the softer lines
             centred = fit.axis_kev - np.average(fit.axis_kev, weights=group.shape)
-            spread = np.sqrt(np.average(centred**2, weights=group.shape))
+            spread = float(np.average(centred**2, weights=group.shape)) ** 0.5
             rows.append(
                 _RATIO_STRAY * group.curve * _by_peak(centred, group.shape) / max(spread, 1)
             )

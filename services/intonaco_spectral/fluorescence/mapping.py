@@ -9,7 +9,7 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
-from intonaco_spectral.fluorescence.counting import counts_per_unit
+from intonaco_spectral.fluorescence.counting import NOT_COUNTS, counts_per_unit
 from intonaco_spectral.fluorescence.elements import ElementFit, find_elements
 from intonaco_spectral.fluorescence.filters import Lines, filters, lines_of
 from intonaco_spectral.fluorescence.lines import atomic_number, symbol
@@ -18,6 +18,7 @@ from intonaco_spectral.spectra import Scan, Spectrum
 
 Progress = Callable[[float, str], None]
 MOST_PIXELS = 50_000_000
+_WORST_MISFIT = 20
 _CLEAR_SIGMAS = 8  # an element's further groups are mapped if the sum shows them this clearly
 
 
@@ -26,6 +27,19 @@ class CubeSum:
     spectrum: Spectrum  # in counts
     pixel_count: int  # of those with values
     counts_per_unit: float
+
+    def fit(self, include: Collection[str] = ()) -> ElementFit:
+        """Every pixel will lean on it, so a fit that has failed is refused."""
+        fit, name = find_elements(self.spectrum, include), self.spectrum.name
+        if fit.misfit > _WORST_MISFIT:
+            raise InputError(
+                f"{name}: its peaks do not lie on the lines of known elements (reduced chi-square "
+                f"{fit.misfit:.0f}). Look at them with `intonaco spectra show`, then give "
+                "--calibration, or name an unusual element with `xrf maps --elements`"
+            )
+        if self.counts_per_unit == 1:
+            return fit
+        return replace(fit, notes=list(dict.fromkeys([*fit.notes, f"{name} {NOT_COUNTS}"])))
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ def map_elements(
     asked = {symbol(atomic_number(element)) for element in asked}
     total = cube_sum(scan, lambda done: progress(0.3 * done, "adding up the cube"))
     progress(0.3, "fitting the sum")
-    fit = find_elements(total.spectrum, asked)
+    fit = total.fit(asked)
     wanted = [
         lines_of(group)
         for group in fit.groups
@@ -127,9 +141,6 @@ def map_elements(
         for lines, noise in zip(wanted, noises, strict=False)
         if not asked or lines.element in asked
     ]
-    if total.counts_per_unit != 1:
-        note = f"{scan.name} is not in whole counts, so its noise was judged from its scatter."
-        fit = replace(fit, notes=[*fit.notes, note])
     return fit, sorted(maps, key=lambda it: (atomic_number(it.element), it.family))
 
 

@@ -74,7 +74,7 @@ class Model:
         return float(np.sum(self.curves[name] ** 2 / self.variance))
 
     def line_counts(self, name: str) -> Floats:
-        return self.amounts[name] @ self.sources[name].shapes
+        return np.asarray(self.amounts[name] @ self.sources[name].shapes)
 
     def expect_sum_peaks(self) -> None:
         energies, counts = self._lines([it for it in self.amounts if it != SUM_PEAKS])
@@ -97,7 +97,8 @@ class Model:
 
         def curve(settings: Floats) -> Floats:
             calibration, trial = self._with(settings)
-            return counts @ trial.response(energies, calibration.corrected(self.file_axis))
+            response = trial.response(energies, calibration.corrected(self.file_axis))
+            return np.asarray(counts @ response)
 
         base = curve(now)
         slopes = np.array([(curve(now + 0.01 * nudge) - base) / 0.01 for nudge in np.diag(_STRAY)])

@@ -25,8 +25,8 @@ COMMON = tuple("Al Si P S Cl K Ca Ti Cr Mn Fe Co Ni Cu Zn As Sr Cd Sn Sb Ba Au H
 RARE = tuple("Mg V Se Br Rb Y Zr Nb Mo Ag I Ce Bi U".split())  # noqa: SIM905
 SUM_PEAKS = "sum peaks"
 # Rates are scaled by the line's energy to these powers.
-_HARDENING = {"K": (-1, 4.5), "L": (-1, 3.5), "M": (-2, 3)}
-_SHELL_SCALES = {
+_HARDENING: dict[str, tuple[float, float]] = {"K": (-1, 4.5), "L": (-1, 3.5), "M": (-2, 3)}
+_SHELL_SCALES: dict[str, list[dict[str, float]]] = {
     "K": [{"KMM": 0.3}, {"KMM": 2}],
     "L": [{"L2": 0.55, "L1": 0.2}, {"L2": 1.3, "L1": 0.3}, {"L2": 1.3, "L1": 1.3}],
     # The tables are least sure of the weak M lines.
