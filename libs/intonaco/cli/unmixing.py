@@ -121,7 +121,7 @@ def palette(client: Client, file: Path, out: Path | None, **options: Any) -> Non
     if response.held_out_count:
         say(
             f"On {response.held_out_count} mixtures left out: fractions are off by "
-            f"{response.held_out_fraction_error:.3f}, and reflectance by {response.held_out_rms:.3f}"
+            f"{response.held_out_fraction_error:.3f}, reflectance by {response.held_out_rms:.3f}"
         )
     say_notes(response.notes)
     say(f"Palette: {out / 'palette.safetensors'}")

@@ -6,7 +6,6 @@ import numpy as np
 
 from intonaco.v1 import unmixing_pb2 as pb
 from intonaco.workspace import Workspace
-from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
 from intonaco_io.tables import as_text, write_table
 from intonaco_spectral.handlers import unmixing_choices as choices
@@ -18,7 +17,6 @@ from intonaco_spectral.mixing.palette import Palette
 from intonaco_spectral.mixing.recipes import Recipe, unmix
 
 MOST_SPECTRA = 5000
-_SHOWING = 0.005  # of reflectance: a ground that changes a reading by less does not show
 
 
 def unmix_spectra(request: pb.UnmixSpectraRequest, workspace: Workspace) -> pb.UnmixSpectraResponse:
@@ -100,7 +98,8 @@ def _answers(
     drawdown: Drawdown, recipes: list[Recipe], verdict: str, palette: Palette, *, weighed: bool
 ) -> Iterator[pb.UnmixedSpectrum]:
     best, fitting = recipes[0], verdict != "unexplained"
-    shows = _ground_shows(best, palette)
+    absorption, scattering = np.tensordot(best.fractions * best.thickness, palette.coefficients, 1)
+    shows = best.ground != "opaque" and bool(layers.shows_ground(absorption, scattering))
     grounds = best.ground.split(" and ")
     for at, name in enumerate(drawdown.names):
         residual = drawdown.readings[at] - best.modelled[at]
@@ -114,12 +113,6 @@ def _answers(
             residual_rms=round(float(np.sqrt(np.nanmean(residual**2))), 5),
             paired_with=drawdown.names[1 - at] if len(drawdown.names) == 2 else "",
         )
-
-
-def _ground_shows(recipe: Recipe, palette: Palette) -> bool:
-    mixed: Floats = np.tensordot(recipe.fractions * recipe.thickness, palette.coefficients, 1)
-    over = layers.reflect(mixed[0], mixed[1], np.array([[0.9], [0.0]])).body
-    return recipe.ground != "opaque" and bool((over[0] - over[1]).max() > _SHOWING)
 
 
 def _recipe(recipe: Recipe, palette: Palette, *, weighed: bool) -> pb.PaintRecipe:

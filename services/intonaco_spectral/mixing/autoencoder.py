@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from intonaco_io.arrays import Floats
 from intonaco_spectral.mixing import layers, tolerances
-from intonaco_spectral.mixing.pixels import Unmixed
+from intonaco_spectral.mixing.pixels import Unmixed, seen_thickness
 from intonaco_spectral.mixing.trials import DARK, Mixer
 
 STEPS = 3000
@@ -44,7 +44,7 @@ class Autoencoder(nn.Module):
 
     def __init__(self, sample: Floats, mixer: Mixer, paints: list[str], *, learns: bool) -> None:
         super().__init__()
-        self.paints, self._mixer, self._learns = paints, mixer, learns
+        self.paints, self._mixer = paints, mixer
         self._setting, bands = mixer.settings[0], len(mixer.nm)
         self._sample = torch.from_numpy(sample.astype(np.float32))
         roots = _root(self._sample)
@@ -105,9 +105,8 @@ class Autoencoder(nn.Module):
     def unmix(self, pixels: Floats) -> Unmixed:
         fractions, depth, modelled = self(torch.from_numpy(pixels))
         misfits = np.sqrt(np.mean((pixels - modelled.numpy()) ** 2, axis=1))
-        thickness = self._thickness(depth).numpy()
-        if self._setting.name == "opaque":
-            thickness[:] = np.nan
+        amounts = (fractions.T * self._thickness(depth)).numpy()
+        thickness = seen_thickness(amounts, self.coefficients().numpy())
         return Unmixed(fractions.numpy().T, thickness, misfits, np.zeros(len(pixels), bool))
 
     def _thickness(self, depth: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from intonaco_spectral.mixing import layers, tolerances
 GLOSS_SPREAD = 0.002
 _GLOSS_FREEDOM = 2  # Student's: most films are as glossy as the next, and a few are matt
 _WIDEST_GLOSS = 0.008, 0.004  # toward matt, and away from it
-UNEVENNESS = 0.1  # of log thickness, between two spots of one paint-out
+_UNEVENNESS = 0.1  # of log thickness, between two spots of one paint-out
 _LONGEST_STEP = 1.0
 
 
@@ -34,6 +34,7 @@ class Coats:
     grounds: Floats  # (reading, band), from within
     ground_spread: Floats  # (reading,)
     gloss: float
+    medium_spread: float = 1.0  # times the usual
 
 
 class Estimate:
@@ -49,7 +50,7 @@ class Estimate:
         self.scalars = np.zeros((count, self._paints + self._spots + 1))
         self._ground_covariance = tolerances.of_ground(coats.nm)
         self._coat_covariance = tolerances.of_paint(coats.nm, tolerances.ONE_COAT)
-        self._medium = tolerances.of_medium(coats.nm)
+        self._medium = tolerances.of_medium(coats.nm) * coats.medium_spread
         self._added, self._scaled = tolerances.of_readings(coats.nm, self._spots)
         self.gloss_variance = np.full(count, _WIDEST_GLOSS[0] ** 2)
 
@@ -86,6 +87,7 @@ class Estimate:
         by_spot = by_thickness * np.eye(spots)[:, :, None]
         columns = np.concatenate([by_share, by_spot, np.ones_like(by_thickness)], axis=1)
         self._by_scalars = columns.reshape(count, -1, spots * bands)
+        self._by_medium = slopes[:, :, 0]
         self._by_ground = light.by_ground * grounds
 
         surprise = np.nan_to_num(coats.readings - self.modelled)
@@ -124,6 +126,12 @@ class Estimate:
         self.gloss_variance = np.minimum(pooled / (_GLOSS_FREEDOM + 1), widest**2)
         return np.asarray(longest)
 
+    def with_medium(self, pull: Floats) -> Floats:
+        """What is modelled, plus the medium's own absorption, which is slight and so linear."""
+        on_bands = (self._by_medium * pull.reshape(self.modelled.shape)).sum(axis=1)
+        absorption = on_bands @ self._medium.T @ self._medium
+        return np.asarray(self.modelled + self._by_medium * absorption[:, None])
+
     def gloss_cost(self) -> Floats:
         """What Student's prior costs beyond the Gaussian that stands in for it."""
         ratio = self.gloss_variance / GLOSS_SPREAD**2
@@ -144,7 +152,7 @@ class Estimate:
         size = self.scalars.shape[1]
         covariance = np.zeros((len(self.scalars), size, size))
         covariance[:, :paints, :paints] = np.eye(paints) * coats.share_spread[:, None] ** 2
-        uneven = np.eye(self._spots) * UNEVENNESS**2
+        uneven = np.eye(self._spots) * _UNEVENNESS**2
         covariance[:, paints:-1, paints:-1] = coats.thickness_spread[:, None, None] ** 2 + uneven
         covariance[:, -1, -1] = self.gloss_variance
         return covariance

@@ -18,6 +18,7 @@ from intonaco_spectral.mixing.palette import Palette
 
 _ROUNDS = 20
 _RATE = 0.8
+_FRESH_MEDIUM = 0.2  # any more would hide the slight absorption that tells whites apart
 _WEIGHING = 0.0005  # the error of a share of the whole
 
 
@@ -110,6 +111,7 @@ def _coats(
         grounds,
         ground_spread,
         gloss,
+        _FRESH_MEDIUM,
     )
     return coats, places
 

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from intonaco_io.arrays import Floats
+from intonaco_io.arrays import Flags, Floats
 
 SURFACE = 0.04  # Saunderson's k1: reflected by the surface before the light enters
 STRAY = 0.005  # what is left of it where the instrument leaves the gloss out
 INTERNAL = 0.49  # his k2: turned back by the surface as the light leaves
 PASSED = (1 - SURFACE) * (1 - INTERNAL)
+_SHOWING = 0.005  # of reflectance
 OPAQUE = 1000.0  # a thickness, in paint-outs, through which no ground shows
 
 
@@ -50,6 +51,12 @@ def masstones(coefficients: Floats, gloss: float) -> Floats:
     """(paint, band): each paint alone and opaque, from its (paint, K or S, band)."""
     absorption, scattering = OPAQUE * coefficients.swapaxes(0, 1)
     return reflect(absorption, scattering, np.zeros(1)).body + gloss
+
+
+def shows_ground(absorption: Floats, scattering: Floats) -> Flags:
+    """Whether white and black grounds would read apart, at any band of the last axis."""
+    slopes = reflect(absorption, scattering, np.full(1, 0.5, absorption.dtype)).by_ground
+    return np.asarray(slopes.max(axis=-1) > _SHOWING)
 
 
 def within(measured: Floats, gloss: float) -> Floats:

@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from intonaco_io.arrays import Flags, Floats, Indices
 from intonaco_spectral.mixing import layers
-from intonaco_spectral.mixing.judging import SURE
+from intonaco_spectral.mixing.judging import SURE, allowed_misfit
 from intonaco_spectral.mixing.palette import Palette
 from intonaco_spectral.mixing.recipes import NOTABLE
 from intonaco_spectral.mixing.search import ROUNDS, recipe_costs, search
@@ -35,8 +35,16 @@ class Unmixed(NamedTuple):
     ambiguous: Flags
 
 
+def seen_thickness(amounts: Floats, coefficients: Floats) -> Floats:
+    """The sum of (paint, pixel) amounts, where the ground shows enough to tell it."""
+    absorption, scattering = amounts.T @ coefficients.swapaxes(0, 1).astype(amounts.dtype)
+    total = amounts.sum(axis=0)
+    seen = layers.shows_ground(absorption, scattering) & (total < np.sqrt(layers.OPAQUE))
+    return np.where(seen, total, np.nan)
+
+
 def unlike_pixels(sample: Floats, count: int, seed: int) -> Floats:
-    """Drawn as k-means++ draws its first centres, so that small areas of a colour are among them."""
+    """Drawn as k-means++ draws its first centres, so that small areas are among them."""
     rng = np.random.default_rng(seed)
     roots = np.sqrt(np.maximum(sample, 0))
     chosen, nearest = [], np.ones(len(sample))
@@ -82,6 +90,7 @@ class PixelMixer:
         self._plan(costs, popularity)
         used = {paint for trials in self._starts for paint in np.unique(trials.paints).tolist()}
         self._rows = np.cumsum([at in used for at in range(len(palette.paints))]) - 1
+        self._coefficients = palette.coefficients[sorted(used)]
         self.paints = [palette.paints[at] for at in sorted(used)]
 
     def __call__(self, pixels: Floats) -> Unmixed:
@@ -101,9 +110,8 @@ class PixelMixer:
             least[won], misfits[won] = costs[better], trials.misfits[better]
             amounts[:, won] = 0
             amounts[self._rows[trials.paints[:, better]], won] = trials.amounts[:, better]
-        total = amounts.sum(axis=0)
-        thickness = np.where(total > np.sqrt(layers.OPAQUE), np.nan, total)
-        return Unmixed(amounts / total, thickness, misfits, self._ambiguous[nearest])
+        thickness = seen_thickness(amounts, self._coefficients)
+        return Unmixed(amounts / amounts.sum(axis=0), thickness, misfits, self._ambiguous[nearest])
 
     def _fit_all(self, pixels: Floats, choices: list[Choice]) -> tuple[list[Trials], Floats]:
         """Trials by number of paints, and (pixel, choice) costs. `choices` rise in length."""
@@ -120,7 +128,10 @@ class PixelMixer:
     def _needed(self, pixels: Floats, found: set[Choice]) -> list[Choice]:
         """The recipes of the fewest paints that explain the pixels, with their simpler parts."""
         choices = sorted(found, key=lambda it: (len(it), it))
-        costs = self._fit_all(pixels, choices)[1]
+        fitted, costs = self._fit_all(pixels, choices)
+        misfits = np.hstack([it.misfits.reshape(len(pixels), -1) for it in fitted]).min(axis=1)
+        explained = misfits <= allowed_misfit(pixels.mean(axis=1), self._mixer.noise)
+        costs = costs[explained] if explained.any() else costs  # foreign paint has no say
         holds = {
             paint: np.array([paint in it[1:] for it in choices]) for it in found for paint in it[1:]
         }

@@ -11,10 +11,12 @@ from intonaco_io.tables import Row, splittings, unmarked
 
 _NAME = r"(paint ?out|drawdown|sample|spectrum|mixture|mix|swatch|recipe)?( ?(name|code|id|no))?"
 _PAINT = r"(paint|pigment|colou?rant|component|ingredient)( name)?( ?\d+)?"
-_AMOUNT = r"(amount|fraction|share|parts?|per ?cent(age)?|weight|mass|grams?|g|wt|%|ratio)\b.*"
+_AMOUNT = (
+    r"(amount|fraction|share|parts?|per ?cent(age)?|weight|mass|grams?|g|wt|%|ratio)( .*|\d+)?"
+)
 _THICKNESS = r"(\w+ )?thickness\b.*"
 _ASIDE = r"(notes?|comments?|remarks?|description|date|total|sum)\b.*"
-_UNIT = r"\s*[(\[]\s*(%|wt\.? ?%|g|mg|ml|parts?)\s*[)\]]$|\s*%$"
+_UNIT = r"\s*[(\[]\s*(?:wt\.? ?)?(%|g|mg|ml|parts?)\s*[)\]]$|\s*(%)$"
 _NUMBER = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?)\s*(%|mg|g|ml|parts?|[uµμ]m|mm)?")
 _HEADER_WITHIN_ROWS = 50
 
@@ -116,13 +118,21 @@ def _entries(
                 raise InputError(f"{name}, line {line}: each paint needs an amount beside it")
         else:
             listed = [
-                (re.sub(_UNIT, "", heading[:200], flags=re.IGNORECASE), cells[at])
+                _with_unit(heading[:200], cells[at])
                 for at, heading in enumerate(headings)
                 if at not in aside
             ]
         for paint, amount in listed:
             if paint:
                 yield _Entry(line, own, paint, amount, cells[thick[0]] if thick else "")
+
+
+def _with_unit(heading: str, amount: str) -> tuple[str, str]:
+    """A paint's name, and its amount with any unit that the heading gave."""
+    if not (match := re.search(_UNIT, heading, re.IGNORECASE)):
+        return heading, amount
+    unit = match[1] or match[2]
+    return heading[: match.start()], amount + unit * amount[-1:].isdigit()
 
 
 def _gathered(entries: list[_Entry], name: str) -> dict[str, WrittenRecipe]:

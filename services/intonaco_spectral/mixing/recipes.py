@@ -134,6 +134,7 @@ def weigh(trials: Trials, mixer: Mixer, palette: Palette, readings: Floats) -> l
     costs = np.minimum(squares, readings.size) + (_FREEDOM + readings.size) * np.log(widening)
     costs = (costs + np.linalg.slogdet(covariance).logabsdet) / 2 + gloss_cost + unsettled**2
     costs += recipe_costs(palette, trials.paints) + [it.cost for it in settings]
+    modelled = estimate.with_medium(pull)
     fractions, spreads = np.zeros((2, count, len(palette.paints)))
     np.put_along_axis(fractions, paints, estimate.fractions, axis=1)
     np.put_along_axis(spreads, paints, estimate.fraction_spread(covariance), axis=1)
@@ -143,7 +144,7 @@ def weigh(trials: Trials, mixer: Mixer, palette: Palette, readings: Floats) -> l
             spreads[at],
             settings[at].name,
             float(estimate.thicknesses[at].mean()),
-            estimate.modelled[at],
+            modelled[at],
             float(squares[at] / readings.size),
             float(costs[at]),
         )

@@ -92,7 +92,7 @@ class Mixer:
 
     @cached_property
     def whitening(self) -> Floats:
-        """For errors in the root of reflectance, where they are about as large in light and dark."""
+        """For errors in the root of reflectance, where light and dark are about alike."""
         spots = len(self.settings[0].grounds)
         smooth = 0.01**2 * (1 + tolerances.likeness(self.nm, 150))
         smooth += 0.002**2 * tolerances.likeness(self.nm, 40)
