@@ -15,7 +15,7 @@ from benchmarks.report import at_least, at_most, figure, heading
 from benchmarks.running import INTONACO, finished, running_mesh, timed, watched
 from benchmarks.spectral_sets import SPECTRA
 from intonaco import Client
-from intonaco_io.arrays import Floats
+from intonaco_io.arrays import Floats, Indices
 from intonaco_spectral.files.opening import open_measured
 from intonaco_spectral.files.saved import File, Given
 from intonaco_spectral.pigments.bands import NM, levelled
@@ -39,7 +39,7 @@ def run() -> None:
         cube, out = Path(name) / "cube.hdr", Path(name) / "out"
         command = INTONACO, "spectra", "identify", cube, "--out", out, "--overwrite"
         for side in 256, 700, 1500:
-            write_painted_cube(cube, paints, side, side)
+            truth = write_painted_cube(cube, paints, side, side)
             scan = _scan(cube)
             peer = timed(partial(_angles, cube, references), 3)
             ours = timed(partial(map_pigments, scan, Identifier(), lambda _: None), 3)
@@ -52,7 +52,7 @@ def run() -> None:
             }
             for way, call in ways.items():
                 figure(f"    with checksums, maps and plot: {way}", f"{timed(call, 3):.2f} s")
-        _compare(scan, out)
+        _compare(scan, paints, truth, out)
 
         size_gb = float(os.environ.get("INTONACO_BENCH_CUBE_GB", 10))
         side = side_px(size_gb * 1e9)
@@ -76,13 +76,17 @@ def _angles(header: Path, references: Floats) -> None:
         spectral.spectral_angles(strip, references.astype(np.float32)).argmin(axis=2)
 
 
-def _compare(scan: Scan, out: Path) -> None:
-    """The map judges typical spectra. Here each pixel of a row is judged by itself."""
-    (row,) = scan.window(0, 100, scan.width, 1)
+def _compare(scan: Scan, paints: Floats, truth: Indices, out: Path) -> None:
+    """The map judges typical spectra, not pixels. Does that change the answers?"""
     identifier = Identifier()
-    alone = identifier.identify([Spectrum("", scan.axis, it, "nm", "reflectance") for it in row], 3)
-    codes = np.array([identifier.names.index(it.candidates[0].pigment) + 1 for it in alone])
-    is_match = np.array([not it.doubt for it in alone])
-    agrees = tifffile.imread(out / "likeliest.tif")[100] == codes
-    shares = f"{agrees.mean():.3f}; {agrees[is_match].mean():.3f} of matches"
-    figure("agreement with each pixel judged alone", shares)
+
+    def codes(spectra: Floats) -> Indices:
+        named = [Spectrum("", scan.axis, it, "nm", "reflectance") for it in spectra]
+        firsts = [it.candidates[0].pigment for it in identifier.identify(named, 3)]
+        return np.array([identifier.names.index(it) + 1 for it in firsts])
+
+    expected = codes(paints)[truth[100]]
+    mapped = tifffile.imread(out / "likeliest.tif")[100] == expected
+    alone = codes(scan.window(0, 100, scan.width, 1)[0]) == expected
+    shares = f"{mapped.mean():.3f}; each judged alone {alone.mean():.3f}"
+    figure("pixels named as their paint is without noise", shares)

@@ -174,7 +174,7 @@ def _map(
     if (found.likeliest == NOTHING).all():
         raise InputError(f"{scan.name}: no pixel holds a reflectance, as a fraction from 0 to 1")
     workspace.report(0.9, "drawing")
-    areas = write_pigment_map(workspace.write, scan.name, found, identifier.names)
+    areas = write_pigment_map(workspace.write, scan.name, found, identifier)
     response.width_px, response.height_px = scan.width, scan.height
     response.areas.extend(pb.PigmentArea(**asdict(it)) for it in areas)
     response.unknown_fraction = sum(it.likeliest_fraction - it.matched_fraction for it in areas)

@@ -7,6 +7,8 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 
+SURE = 0.85  # the least confidence of a match
+
 
 @dataclass(frozen=True)
 class Candidate:

@@ -6,7 +6,7 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 from intonaco_spectral.pigments.bands import NM, Chance
-from intonaco_spectral.pigments.candidates import Candidate, Feature, Finding
+from intonaco_spectral.pigments.candidates import SURE, Candidate, Feature, Finding
 from intonaco_spectral.pigments.families import FAMILIES, KIN
 from intonaco_spectral.pigments.landmarks import deciding_features
 from intonaco_spectral.pigments.library import PaintLibrary
@@ -15,7 +15,6 @@ from intonaco_spectral.pigments.model import PigmentModel, shipped
 from intonaco_spectral.pigments.resampling import NEEDED, is_enough, on_bands
 from intonaco_spectral.spectra import Spectrum
 
-SURE = 0.85  # the least confidence of a match
 _LATER = 0.03  # a pigment newer than the painting is unlikely, but retouching is common
 _MARKED = 100  # how much a white's own infrared bands multiply its odds among the whites
 _BRIGHTEST = 2.5  # even a fluorescent paint reads under this
@@ -41,7 +40,7 @@ class Identifier:
             years > (9999 if painted_year is None else max(painted_year, 0)), _LATER, 1
         )
         self._kin = {words: np.isin(self.names, kin).nonzero() for words, kin in KIN.items()}
-        self._paints: dict[int, Floats] = {}
+        self._paints: dict[tuple[int, int], Floats] = {}
 
     def probabilities(self, values: Floats) -> Floats:
         """(spectrum, name), and last the chance of another pigment, from (spectrum, band)."""
@@ -108,15 +107,18 @@ class Identifier:
         chances[self._kin["a white"]] *= whites / chances[self._kin["a white"]].sum()
         return bands, ""
 
+    def paints_of(self, name: int, count: int = 300) -> Floats:
+        """(paint, band): simulated paints of the pigment at that place among the names."""
+        if self._library and name in self._owners:
+            return self._library.paints[self._owners.index(name)]
+        if (name, count) not in self._paints:
+            chance = Chance(np.random.default_rng(name), count)
+            self._paints[name, count] = self.model.paints(name, chance)
+        return self._paints[name, count]
+
     def _closest(self, name: int, values: Floats) -> Floats:
         """The mean of a pigment's simulated paints that fit best, each with its gain and gloss."""
-        if name not in self._paints:
-            chance = Chance(np.random.default_rng(name), 300)
-            if self._library and name in self._owners:
-                self._paints[name] = self._library.paints[self._owners.index(name)]
-            else:
-                self._paints[name] = self.model.paints(name, chance)
-        paints, seen = self._paints[name], ~np.isnan(values)
+        paints, seen = self.paints_of(name), ~np.isnan(values)
         shapes = paints - paints[:, seen].mean(axis=1, keepdims=True)
         own = values[seen] - values[seen].mean()
         gains = shapes[:, seen] @ own / (np.square(shapes[:, seen]).sum(axis=1) + 1e-9)

@@ -47,8 +47,12 @@ def _landmarks(smooth: Floats, seen: Flags) -> tuple[Floats, Floats]:
     hollow = (smooth @ blurring(25) - smooth) / (smooth - smooth.min(1, keepdims=True) + contrast)
     bend = (smooth @ blurring(8) - smooth) / contrast
     is_least, is_most = _is_highest(-smooth, 3), _is_highest(smooth, 6)
+    walls = _highest_within(smooth, 6)
+    is_least &= (
+        np.minimum(np.roll(walls, 6, 1), np.roll(walls, -6, 1)) > smooth + 0.003 + 0.02 * contrast
+    )
     is_shoulder = _is_highest(bend, 5) & (np.abs(slope) < 0.015) & ~_is_near(is_least, 5)
-    is_shoulder &= (np.roll(slope, 4, 1) * np.roll(slope, -4, 1) > 0) & (bend > 0.002)
+    is_shoulder &= (np.roll(slope, 4, 1) * np.roll(slope, -4, 1) > 0) & (bend * contrast > 0.0015)
     strengths = np.stack(
         [
             slope * (_is_highest(slope, 8) & (slope > 0.015)),

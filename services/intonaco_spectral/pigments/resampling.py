@@ -11,7 +11,7 @@ from intonaco_spectral.spectra import Spectrum
 
 NEEDED = "at least 140 nm without a gap of over 50 nm, starting below 620 nm and ending above 600"
 _WIDEST_GAP_NM = 50.5
-_NOISIEST = 0.012  # a band's standard error, beyond which the end of a spectrum is cut off
+_NOISIEST = 0.025  # a zigzag's height, beyond which the end of a spectrum is cut off
 
 
 def resampling(axis_nm: Floats) -> Floats:
@@ -51,12 +51,8 @@ def on_bands(spectra: Sequence[Spectrum]) -> Floats:
         values = values.clip(-1, 5).astype(np.float32)
         matrix = resampling(axis)
         bands = values @ np.nan_to_num(matrix)
-        is_good = np.tile(~np.isnan(matrix.sum(axis=0)) & (len(axis) > 0), (len(rows), 1))
-        is_clear = bands > -0.02
-        if len(axis) > 3 and np.median(np.diff(axis)) < 2.5:
-            variance = np.diff(values, 2) ** 2 / 6 @ np.nan_to_num(matrix[1:-1]) ** 2
-            is_clear &= variance < _NOISIEST**2
-        result[rows] = np.where(_trimmed(longest_run(is_good[0]), is_clear), bands, np.nan)
+        seen = longest_run(~np.isnan(matrix.sum(axis=0)) & (len(axis) > 0))
+        result[rows] = _trimmed(np.where(seen, bands, np.nan))
     return result
 
 
@@ -72,9 +68,17 @@ def longest_run(flags: Flags) -> Flags:
     return np.asarray(flags & (runs == np.bincount(runs, flags).argmax()))
 
 
-def _trimmed(seen: Flags, is_clear: Flags) -> Flags:
-    """Without all that lies outward of an unclear band, where lamps and detectors are faint."""
-    is_unclear = seen & ~is_clear
+def _trimmed(values: Floats) -> Floats:
+    """Without the ends that are noise, where lamps and detectors are faint.
+
+    No pigment's curve turns twice within 10 nm there. The scatter of an instrument's own points
+    would not tell, since its software has often smoothed them.
+    """
+    steps = np.pad(np.diff(values), ((0, 0), (1, 3)), constant_values=np.nan)
+    before, first, second, after = (steps[:, at : at + len(NM)] for at in range(4))
+    leg = np.where(first * second < 0, first, (first + second) * (second * after < 0))
+    is_unclear = (before * first < 0) & (np.abs(leg) > _NOISIEST) | (values < -0.02)
     violet = np.logical_or.accumulate((is_unclear & (NM < 440))[:, ::-1], axis=1)[:, ::-1]
     infrared = np.logical_or.accumulate(is_unclear & (NM > 850), axis=1)
-    return np.asarray(seen & ~violet & ~infrared)
+    violet[:, 1:] |= violet[:, :-1]  # the turn's other end
+    return np.where(violet | infrared, np.nan, values)

@@ -9,15 +9,21 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.signal import find_peaks
 
 from intonaco_io.arrays import Floats
-from intonaco_spectral.pigments.candidates import Candidate, Feature, Finding, pigment_name, softmax
+from intonaco_spectral.pigments.candidates import (
+    SURE,
+    Candidate,
+    Feature,
+    Finding,
+    pigment_name,
+    softmax,
+)
 from intonaco_spectral.spectra import Spectrum
 
 STEP = 2.0
 WAVENUMBERS = np.arange(80, 4001, STEP)
-_SHIFTS = range(-7, 8)  # in steps: labs' scales differ by 10/cm and more
+_SHIFTS = range(-3, 4)  # in steps; much more, and anhydrite would pass for gypsum
 _FEWEST_POINTS = 50
 _LEAST_LIKENESS = 0.7  # below this, no reference is as probable as "unknown"
-_SURE = 0.6
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def peaks_of(spectrum: Spectrum) -> Floats:
     values = np.interp(WAVENUMBERS[seen], axis, values)
     smooth = gaussian_filter1d(values, 1.5, mode="nearest")
     noise = 1.5 * np.median(np.abs(values - smooth))
-    baseline, _ = Baseline().asls(smooth, lam=2e5, p=0.005)
+    baseline, _ = Baseline().asls(smooth, lam=2e4, p=0.005)
     above = np.maximum(smooth - baseline - 2 * noise - 1e-4, 0)
     # Peaks' heights change with the laser and the crystal's direction far more than their places.
     heights[seen] = np.sqrt(above / (above.max() or 1) + 0.02) - np.sqrt(0.02)
@@ -61,6 +67,7 @@ def _despiked(values: Floats) -> Floats:
 class PeakLibrary:
     def __init__(self, references: Sequence[Spectrum]) -> None:
         self._peaks = _split(np.array([peaks_of(it) for it in references]))
+        self._squares = self._peaks.heights**2
         names = [pigment_name(it.name) for it in references]
         self.names = list(dict.fromkeys(names))
         place = {name: at for at, name in enumerate(self.names)}
@@ -84,7 +91,7 @@ class PeakLibrary:
         nearest = candidates[0].curve
         assert nearest is not None
         doubt = ""
-        if chances[0] < _SURE:
+        if chances[0] < SURE:
             is_rivalled = chances[1:-1].sum() > chances[-1]
             doubt = "several fit as well" if is_rivalled else "unlike all in the library"
         shared = _strongest(heights, np.minimum(heights, nearest))
@@ -111,17 +118,16 @@ class PeakLibrary:
 
     def _likeness(self, heights: Floats) -> tuple[Floats, Floats]:
         """The cosine with each reference, over the range that both have, at its best shift."""
-        own, library = _split(heights[None]), self._peaks
-        moved = np.array([np.roll(own.heights[0], -shift) for shift in _SHIFTS])
-        own_energy = library.seen @ own.heights[0] ** 2
-        their_energy = library.heights**2 @ own.seen[0]
-        cosines = library.heights @ moved.T / np.sqrt(own_energy * their_energy + 1e-9)[:, None]
-        cosines *= 1 - 0.002 * np.square(_SHIFTS)
+        library = self._peaks
+        own = _split(np.array([np.roll(heights, -shift) for shift in _SHIFTS]))
+        own_energy = library.seen @ own.heights.T**2
+        their_energy = self._squares @ own.seen.T
+        cosines = library.heights @ own.heights.T / np.sqrt(own_energy * their_energy + 1e-9)
         # Agreement over a part of the peaks is weaker evidence than agreement over all.
-        own_share = own_energy / np.sum(own.heights**2)
-        their_share = their_energy / (np.sum(library.heights**2, axis=1) + 1e-9)
-        overlap = own_share**0.12 * their_share**0.08
-        return cosines.max(axis=1) * overlap, np.array(_SHIFTS)[cosines.argmax(axis=1)]
+        own_share = own_energy / np.nansum(heights**2)
+        their_share = their_energy / (self._squares.sum(axis=1, keepdims=True) + 1e-9)
+        cosines *= own_share**0.12 * their_share**0.08 * (1 - 0.005 * np.square(_SHIFTS))
+        return cosines.max(axis=1), np.array(_SHIFTS)[cosines.argmax(axis=1)]
 
     def _fitted(self, at: int, shifts: Floats, heights: Floats) -> Floats:
         curve = np.roll(self._peaks.heights[at], shifts[at]) * ~np.isnan(heights)
