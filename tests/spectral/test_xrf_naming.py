@@ -134,6 +134,15 @@ def test_the_painted_hands_hold_vermilion_and_an_iron_pigment(real_spectra, tmp_
     assert not likely & {"copper pigment", "arsenic sulphide", "nickel titanate yellow"}
 
 
+def test_real_reflectance_tells_red_lead_from_lead_white(real_spectra, tmp_path):
+    path = lab.write_spectra(tmp_path / "xrf.csv", [painted("lead white", name="Redlead")])
+    paints = real_spectra / "chsos-fors-oil" / "paints.csv"
+    Client("").xrf.identify(path, tmp_path / "out", reflectance=paints)
+    first = rows_of(tmp_path / "out" / "matches.csv")[0]
+    assert (first["pigment"], first["disagreement"]) == ("red lead", "")
+    assert float(first["surface_score"]) >= float(first["reflectance_score"])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -99,9 +99,7 @@ def _say_spot(spot: XrfSpot) -> None:
     if spot.unexplained_elements:
         say(f"  Strong, but not accounted for: {', '.join(spot.unexplained_elements)}")
     if spot.HasField("surface"):
-        say(
-            f"  At the surface, with reflectance: {spot.surface.pigment} ({spot.surface.score:.2f})"
-        )
+        say(f"  Likeliest at the surface: {spot.surface.pigment} ({spot.surface.score:.2f})")
     if spot.surface.disagreement:
         say(f"  They disagree: {spot.surface.disagreement}")
 

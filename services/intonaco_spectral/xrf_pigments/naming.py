@@ -20,7 +20,7 @@ SURE, WORTH_NAMING = 0.8, 0.2
 _TRUST, _TRUST_IF_TAUGHT = 0.5, 0.9
 _WORST_MISFIT = 10  # reduced chi-square, above which nothing is a match
 _MAJOR_SHARE = 0.05  # of the counts; more for the elements that come with many pigments
-_MAJOR_SHARES = dict.fromkeys(("Al", "Si", "P", "S", "Cl", "K", "Sr"), 0.3)
+_MAJOR_SHARES = dict.fromkeys(("Al", "Si", "P", "Cl", "K", "Sr"), 0.3) | {"S": 0.6}
 
 
 @dataclass(frozen=True)
