@@ -117,7 +117,7 @@ def scipy_fractions(pixel: Floats, palette: Palette) -> Floats:
 
 
 def _memory(folder: Path, painting: Painting, nm: Floats) -> None:
-    """Most rows are padding, which is read and written like the rest but takes no disk or fitting."""
+    """Most rows are padding, which is read and written like the rest, but not fitted."""
     fine = np.linspace(400, 1000, 200)
     spread = np.array([np.interp(fine, nm, it) for it in np.eye(len(nm))], np.float32)
     width, height, header = 8 * _SIDE, 3072, folder / "large.hdr"

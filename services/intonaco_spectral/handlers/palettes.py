@@ -17,7 +17,7 @@ from intonaco_spectral.mixing.fitting import PaintOut, fit_palette
 from intonaco_spectral.mixing.held_out import WELL_KNOWN, HeldOut, held_out, strength_factors
 from intonaco_spectral.mixing.judging import lacks_gloss
 from intonaco_spectral.mixing.palette import MOST_PAINTS, Palette, bands_for, write_palette
-from intonaco_spectral.mixing.recipe_tables import WrittenRecipe, read_recipes
+from intonaco_spectral.mixing.recipe_tables import WrittenRecipe, name_key, read_recipes
 
 MOST_PAINT_OUTS, MOST_IN_A_PAINT_OUT = 500, 6
 _SUSPECT_ERROR = 0.2
@@ -47,7 +47,8 @@ def fit_users_palette(request: pb.FitPaletteRequest, workspace: Workspace) -> pb
     write_palette(workspace.write("palette.safetensors"), palette)
     results = held_out(paint_outs, nm, gloss, workspace.stage(0.15, 0.9, "leaving mixtures out"))
     workspace.report(0.9, "drawing")
-    _describe(palette, measured.name, response, workspace)
+    mixed = {paint for it in paint_outs if len(it.recipe) > 1 for paint in it.recipe}
+    _describe(palette, mixed, measured.name, response, workspace)
     _score(results, response, workspace)
     return response
 
@@ -67,7 +68,7 @@ def _paint_outs(
     nm = bands_for(max((it.axis for it in measured.spectra), key=np.ptp), len(paints))
     matched, unmatched = [], []
     for drawdown in drawdowns_of(measured.spectra, nm)[0]:
-        keys = [it.casefold() for it in (drawdown.stem, *drawdown.names)]
+        keys = [name_key(it) for it in (drawdown.stem, *drawdown.names)]
         if recipe := next((recipes[key] for key in keys if key in recipes), None):
             choices.check_readings(drawdown, nm, measured.name)
             matched.append((drawdown.on(choices.GROUNDS[request.ground or "opaque"]), recipe))
@@ -96,7 +97,11 @@ def _paint_outs(
 
 
 def _describe(
-    palette: Palette, name: str, response: pb.FitPaletteResponse, workspace: Workspace
+    palette: Palette,
+    mixed: set[str],
+    name: str,
+    response: pb.FitPaletteResponse,
+    workspace: Workspace,
 ) -> None:
     for paint, uses, factor in zip(
         palette.paints, palette.uses, strength_factors(palette), strict=True
@@ -105,7 +110,7 @@ def _describe(
             name=paint,
             paint_out_count=int(uses),
             strength_factor=round(factor, 2),
-            determined=bool(factor <= WELL_KNOWN),
+            determined=paint in mixed and bool(factor <= WELL_KNOWN),
         )
     if unknown := [it.name for it in response.paints if not it.determined]:
         response.notes.append(

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _AMOUNT = (
 )
 _THICKNESS = r"(\w+ )?thickness\b.*"
 _ASIDE = r"(notes?|comments?|remarks?|description|date|total|sum)\b.*"
+_ASIDE_ROW = r"total|sum|`+"
 _UNIT = r"\s*[(\[]\s*(?:wt\.? ?)?(%|g|mg|ml|parts?)\s*[)\]]$|\s*(%)$"
 _NUMBER = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?)\s*(%|mg|g|ml|parts?|[uµμ]m|mm)?")
 _HEADER_WITHIN_ROWS = 50
@@ -43,7 +45,7 @@ class _Entry(NamedTuple):
 
 
 def read_recipes(data: bytes, name: str) -> dict[str, WrittenRecipe]:
-    """By each paint-out's name, casefolded. Amounts are in any one unit, and need not sum to 100.
+    """By each paint-out's `name_key`. Amounts are in any one unit, and need not sum to 100.
 
     A table has a column for each paint; or `paint` and `amount` columns, once or side by side;
     or, as REVIGO writes it, a name and then `Paint-Paint|90-10`.
@@ -59,6 +61,11 @@ def read_recipes(data: bytes, name: str) -> dict[str, WrittenRecipe]:
         f"{name}: no recipes found. Give a header row with `name` and a column for each paint, "
         "or with the columns name, paint and amount"
     )
+
+
+def name_key(name: str) -> str:
+    """The same for all spellings of a name."""
+    return " ".join(unicodedata.normalize("NFKC", unmarked(name)).casefold().split()).rstrip(".")
 
 
 def _in_one_cell(rows: list[Row], name: str) -> list[_Entry]:
@@ -110,6 +117,10 @@ def _entries(
             )
         cells = row + [""] * (len(headings) - len(row))
         own = cells[names] or (own if is_long else "")  # a name may stand once for several rows
+        if re.fullmatch(_ASIDE_ROW, own.casefold()) or (
+            not own and not re.search(r"\d", "".join(cells))
+        ):
+            continue  # a sum, or a row of units
         if not own:
             raise InputError(f"{name}, line {line}: the paint-out has no name")
         if is_long:
@@ -141,9 +152,9 @@ def _gathered(entries: list[_Entry], name: str) -> dict[str, WrittenRecipe]:
     units: dict[str, str] = {}
     for line, own, written, amount, thickness in entries:
         place = f"{name}, line {line}"
-        recipe = recipes.setdefault(unmarked(own).casefold(), WrittenRecipe(unmarked(own), line))
+        recipe = recipes.setdefault(name_key(own), WrittenRecipe(unmarked(own), line))
         paint = " ".join(unmarked(written).split())
-        paint = spellings.setdefault(paint.casefold(), paint)
+        paint = spellings.setdefault(name_key(paint), paint)
         if paint in recipe.amounts:
             raise InputError(f"{place}: {recipe.name} has an amount of {paint} already")
         recipe.amounts[paint], unit = _number(amount, f"{place}: the amount of {paint}")

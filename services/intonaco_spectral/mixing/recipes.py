@@ -14,7 +14,7 @@ from intonaco_spectral.mixing.search import MOST_IN_A_RECIPE, recipe_costs, sear
 from intonaco_spectral.mixing.trials import SHARE_SPREAD, Mixer, Setting, Trials
 
 NOTABLE = 0.05  # the share from which a pigment counts as part of a recipe
-_WEIGHED = 6, 28, 12, 4  # recipes of one paint, two, three and four
+_WEIGHED = 4, 24, 8, 2  # on each ground: recipes of one paint, two, three and four
 _ROUNDS = 7
 _FREEDOM = 8  # Student's: some coats stray much further from the model than others
 _TOLD_THICKNESS = 0.1
@@ -79,7 +79,10 @@ def unmix(drawdown: Drawdown, palette: Palette, known: Known) -> list[Recipe]:
     for trials, count in zip(
         search(mixer, palette, readings, known.most_paints), _WEIGHED, strict=False
     ):
-        best = trials.take(np.arange(min(count, len(trials.costs))))
+        places = [
+            np.flatnonzero(trials.settings == at)[:count] for at in range(len(mixer.settings))
+        ]
+        best = trials.take(np.concatenate(places))
         for recipe in weigh(best, mixer, palette, readings):
             alike[notable_pigments(recipe.fractions, palette)].append(recipe)
     least = min(it.cost for group in alike.values() for it in group)

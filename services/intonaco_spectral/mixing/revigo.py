@@ -13,7 +13,7 @@ from intonaco_spectral.mixing import layers
 from intonaco_spectral.mixing.drawdowns import drawdowns_of
 from intonaco_spectral.mixing.fitting import PaintOut, fit_palette
 from intonaco_spectral.mixing.palette import BUILT_IN, Palette, write_palette
-from intonaco_spectral.mixing.recipe_tables import read_recipes
+from intonaco_spectral.mixing.recipe_tables import name_key, read_recipes
 from intonaco_spectral.spectra import Spectrum
 
 SPECTRA_FILE = "revigo-aggregated-palette-spectral-data.txt"
@@ -28,7 +28,7 @@ def read_paint_outs(folder: Path) -> list[PaintOut]:
         Spectrum(str(it[0]), NM, it[1:].astype(float) / 100, "nm", "reflectance") for it in rows
     ]
     recipes = read_recipes((folder / RECIPES_FILE).read_bytes(), RECIPES_FILE)
-    return [PaintOut(it, recipes[it.stem.casefold()].shares) for it in drawdowns_of(spectra, NM)[0]]
+    return [PaintOut(it, recipes[name_key(it.stem)].shares) for it in drawdowns_of(spectra, NM)[0]]
 
 
 def fit_revigo(paint_outs: Sequence[PaintOut]) -> Palette:
