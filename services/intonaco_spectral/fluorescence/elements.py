@@ -30,7 +30,9 @@ from intonaco_spectral.spectra import Spectrum
 # Air, and the metals of anodes and detectors that no pigment holds.
 _INSTRUMENT = ("Ar", "Rh", "Pd", "In", "W")
 # The fall in chi-square that shows an element: 4 standard deviations, or 5 for a rare one.
-_NEEDED, _NEEDED_IF_RARE, _NEEDED_IF_INSTRUMENT = 16, 25, 9
+_NEEDED, _NEEDED_IF_RARE = 16, 25
+# These have L lines among those of Ar, K, Ca and Pb, and without their K lines they need 7.
+_CROWDED, _NEEDED_IF_CROWDED = ("Ag", "Cd", "Sn", "Sb", "I"), 49
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,7 @@ def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementF
     def needed(name: str) -> float:
         if name in (BACKGROUND, COMPTON, SUM_PEAKS, "Ar", anode, *asked):
             return 0
-        usual = _NEEDED_IF_INSTRUMENT if name == "Rh" else _NEEDED if name in COMMON else None
-        return (usual or _NEEDED_IF_RARE) * _local_misfit(model, name)
+        return _needed(model, name) * _local_misfit(model, name)
 
     everything = [*model.broad, *model.sources]
     model.fit(everything)
@@ -129,9 +130,12 @@ def _add_sources(model: Model, spectrum: Spectrum, asked: list[str], anode: str)
     tube_kv = spectrum.facts.get("tube_kv")
     beam_kev = min(0.98 * tube_kv, 40) if isinstance(tube_kv, float | int) and tube_kv > 4 else 40
     top_kev = round(float(model.axis[-1]) - 0.1, 1)
+    # With no voltage stated, a soft beam shows in how little it scatters above 16.5 keV.
+    hard_share = model.counts[model.axis > 16.5].sum() / model.counts.sum()
+    soft = beam_kev < 22 if tube_kv else bool(top_kev > 18 and hard_share < 0.004)
     known = [symbol(number) for number in range(LIGHTEST, HEAVIEST + 1)]
     for element in (*COMMON, *RARE, *_INSTRUMENT, *asked, anode):
-        source = element_source(element, beam_kev, top_kev) if element in known else None
+        source = element_source(element, beam_kev, top_kev, soft=soft) if element in known else None
         if source and source.energies_kev.max() > model.axis[0]:
             model.sources[element] = source
         elif element in asked:
@@ -139,6 +143,14 @@ def _add_sources(model: Model, spectrum: Spectrum, asked: list[str], anode: str)
                 f"{spectrum.name} cannot show {element}: the tube excites none of its lines "
                 f"between {model.axis[0]:.1f} and {top_kev} keV"
             )
+
+
+def _needed(model: Model, element: str) -> float:
+    if element in _CROWDED:
+        counts = model.line_counts(element)
+        if counts[model.sources[element].families == 0].sum() < 0.1 * counts.sum():
+            return _NEEDED_IF_CROWDED
+    return _NEEDED if element in (*COMMON, "Rh") else _NEEDED_IF_RARE
 
 
 def _local_misfit(model: Model, name: str) -> float:

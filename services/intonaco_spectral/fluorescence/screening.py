@@ -6,9 +6,10 @@ from intonaco_io.arrays import Floats
 from intonaco_spectral.fluorescence.elements import ElementFit, find_elements
 from intonaco_spectral.fluorescence.filters import Lines
 from intonaco_spectral.fluorescence.lines import line_groups
-from intonaco_spectral.fluorescence.sources import COMMON, RARE
+from intonaco_spectral.fluorescence.sources import COMMON
 from intonaco_spectral.spectra import Spectrum
 
+_RARE_IN_PAINT = "Se", "Br", "Ag", "Bi"
 _RUN_PX = 16  # pixels are tested alone, and in runs of this many
 _MODEL_ERROR = 0.025  # of the counts under a line
 _MOST_FITS = 8
@@ -17,7 +18,7 @@ _MOST_FITS = 8
 def suspects(fit: ElementFit) -> list[Lines]:
     """The lines by which each element that the sum does not show would be seen."""
     found = []
-    for element in (*COMMON, *RARE):
+    for element in (*COMMON, *_RARE_IN_PAINT):
         if element in fit.parts or element == fit.anode:
             continue
         for group in line_groups(element):
@@ -47,7 +48,7 @@ class Screen:
         hot = np.zeros(net.shape, bool)
         for size in (1, _RUN_PX):
             runs = np.arange(len(counts) // size * size).reshape(-1, size)
-            sums = net[runs].sum(axis=1)
+            sums = net if size == 1 else net[runs].sum(axis=1)
             # Most are so far from standing out that their own noise need not be worked out.
             near = (sums > 0.6 * self._needed * size**0.5 * self._usual_noise).any(axis=1)
             pooled = counts[runs[near]].sum(axis=1)

@@ -46,8 +46,11 @@ class Source:
 
 
 @cache
-def element_source(element: str, beam_kev: float, top_kev: float) -> Source | None:
-    """The element's lines, or None if the beam excites none below `top_kev`."""
+def element_source(element: str, beam_kev: float, top_kev: float, *, soft: bool) -> Source | None:
+    """The element's lines, or None if the beam excites none below `top_kev`.
+
+    A `soft` beam, from about 20 kV or less, may excite only the shells that are easiest to.
+    """
     groups = [it for it in line_groups(element, beam_kev) if 1.1 < it.main_kev < top_kev]
     if not groups:
         return None
@@ -55,10 +58,10 @@ def element_source(element: str, beam_kev: float, top_kev: float) -> Source | No
     starts = np.cumsum([0, *(len(group.rates) for group in groups)])
     blocks = []
     for place, group in enumerate(groups):
-        own = _extremes(group)
+        own = _extremes(group, soft=soft)
         block = np.zeros((len(own), starts[-1]))
         block[:, starts[place] : starts[place + 1]] = own
-        if place and (most := _most_beside_harder(group, beam_kev)):
+        if place and (most := _most_beside_harder(group, soft=soft)):
             block[:, starts[place - 1] : starts[place]] = groups[place - 1].rates / most
         blocks.append(block)
     energies = np.concatenate([group.energies_kev for group in groups])
@@ -79,7 +82,7 @@ def _with_satellite(group: LineGroup) -> LineGroup:
     )
 
 
-def _extremes(group: LineGroup) -> Floats:
+def _extremes(group: LineGroup, *, soft: bool) -> Floats:
     # An element absorbs those of its own L lines that lie above its L3 edge.
     above = group.energies_kev > edge_kev(group.element, "L3")
     escaping = [1, np.where(above, 0.3, 1)] if group.family == "L" and group.main_kev > 4 else [1]
@@ -87,22 +90,25 @@ def _extremes(group: LineGroup) -> Floats:
     least, most = _HARDENING[group.family]
     if group.family != "M":  # M lines stay close to their ratios, or they would pass for sulphur
         most = float(np.clip(36 / group.main_kev, most, 10))
-    for power, scales in product((least, most), _SHELL_SCALES[group.family]):
+    only_l3 = (
+        [{"L2": 0.0, "L1": 0.0}] if soft and group.main_kev > 8 and group.family == "L" else []
+    )
+    for power, scales in product((least, most), _SHELL_SCALES[group.family] + only_l3):
         scale = [scales.get(name, scales.get(name[:2], 1)) for name in group.transitions]
         shape = group.rates * scale * (group.energies_kev / group.main_kev) ** power
         shapes += [shape * share / (shape * share).sum() for share in escaping]
     return np.unique(shapes, axis=0)
 
 
-def _most_beside_harder(group: LineGroup, beam_kev: float) -> float | None:
+def _most_beside_harder(group: LineGroup, *, soft: bool) -> float | None:
     """How many counts a soft group may have for each of the element's harder one.
 
     Without a limit, a trace of bismuth or molybdenum would explain all of the sulphur.
     """
     if group.family == "M":
-        return 1.5 if beam_kev > 22 else 30
+        return 30 if soft else 1.5
     # Capillary optics pass too little of the beam that excites K lines from rhodium's up.
-    return None if atomic_number(group.element) >= 45 else 0.5 if beam_kev > 25 else 20
+    return None if atomic_number(group.element) >= 45 else 20 if soft else 0.5
 
 
 def sum_peaks(energies_kev: Floats, counts: Floats) -> Source:
