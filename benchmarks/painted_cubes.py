@@ -1,5 +1,6 @@
 """Simulated cubes of any size, painted with known spectra."""
 
+from math import isqrt
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ _WHOLE_SCALE = 10_000
 
 def side_px(size_bytes: float, dtype: str = "f4") -> int:
     """The side of a square cube of about that size."""
-    return round((size_bytes / len(WAVELENGTHS_NM) / np.dtype(dtype).itemsize) ** 0.5)
+    return isqrt(int(size_bytes) // len(WAVELENGTHS_NM) // np.dtype(dtype).itemsize)
 
 
 def write_painted_cube(

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from statistics import median_low
@@ -15,6 +15,7 @@ from intonaco_io.formats import WORKBOOK_SUFFIXES
 from intonaco_io.tables import Row, splittings
 
 _MOST_CELLS = 16_000_000
+_MOST_COLUMNS = 100_000
 _TRIED_ROWS = 300
 _TRIED_CELLS = 200  # of a row
 _SEPARATORS = "\t;|, "
@@ -56,12 +57,13 @@ class Grid:
 
 def read_grids(data: bytes, name: str) -> list[Grid]:
     """A text's one table, or each sheet that holds numbers."""
+    separators = "".join(it for it in _SEPARATORS if it == "\t" or it.encode() in data)
     try:
-        tables = splittings(data, name, _SEPARATORS)
+        tables = splittings(data, name, separators)
         if name.lower().endswith(WORKBOOK_SUFFIXES):
             grids = [_grid(name, list(rows)) for rows in tables]
         else:
-            grids = [_best_split(name, tables)]
+            grids = [_best_split(name, zip(separators, tables, strict=True))]
     except csv.Error as error:
         raise InputError(f"{name}: not a readable table ({error})") from error
     if grids := [grid for grid in grids if np.isfinite(grid.numbers).sum() > 2]:
@@ -86,16 +88,16 @@ def number(cell: str, grouping: str = "") -> float:
     return value if abs(value) < np.inf else np.nan
 
 
-def _best_split(name: str, tables: Iterator[Iterator[Row]]) -> Grid:
+def _best_split(name: str, tables: Iterator[tuple[str, Iterator[Row]]]) -> Grid:
     """The first that gives several numbers in a row, each in a cell of its own."""
     fallback: Iterator[Row] | None = None
-    for separator, rows in zip(_SEPARATORS, tables, strict=True):
+    for separator, rows in tables:
         try:
             first = list(islice(rows, _TRIED_ROWS))
         except csv.Error:  # one long line, and not its separator
             continue
         tried = [cells[:_TRIED_CELLS] for _, cells in first if re.search(r"\d", "".join(cells))]
-        tried = tried[len(tried) // 2 :][:40]
+        tried = tried[len(tried) // 2 :][:15]
         counts = [sum(np.isfinite([number(cell) for cell in cells])) for cells in tried]
         joined = [any(_runs_together(cell, separator) for cell in cells) for cells in tried]
         if not tried or median_low(joined):
@@ -145,23 +147,26 @@ def _without_padding(rows: list[Row]) -> list[Row]:
 
 def _grid(name: str, rows: list[Row]) -> Grid:
     width = max((len(cells) for _, cells in rows), default=0)
-    if width * len(rows) > _MOST_CELLS:
-        raise InputError(f"{name}: spans more than {_MOST_CELLS:,} cells")
+    if width * len(rows) > _MOST_CELLS or width > _MOST_COLUMNS:
+        raise InputError(f"{name}: has over {_MOST_CELLS:,} cells or {_MOST_COLUMNS:,} columns")
     cells = [cells + [""] * (width - len(cells)) for _, cells in rows]
     numbers = np.empty((len(rows), width))
     grouping = _grouping(cells)
-    for at, row in enumerate(cells):
-        numbers[at] = _numbers(row, grouping)
+    step = max(1, 10_000 // max(1, width))
+    for at in range(0, len(cells), step):
+        flat = _numbers(chain.from_iterable(cells[at : at + step]), grouping)
+        numbers[at : at + step] = np.reshape(flat, (-1, width))
     numbers[np.isinf(numbers)] = np.nan
     return Grid(name, [line for line, _ in rows], cells, numbers)
 
 
-def _numbers(row: list[str], grouping: str) -> list[float]:
+def _numbers(cells: Iterable[str], grouping: str) -> list[float]:
+    """As `number`, but several times as quick for the usual cell."""
     numbers = []
-    for cell in row:
+    for cell in cells:
         try:
-            is_plain = grouping != "." and "_" not in cell
-            numbers.append(float(cell) if is_plain else number(cell, grouping))
+            is_plain = not grouping and "_" not in cell
+            numbers.append(float(cell.replace(",", ".")) if is_plain else number(cell, grouping))
         except ValueError:
             numbers.append(number(cell, grouping) if cell else np.nan)
     return numbers

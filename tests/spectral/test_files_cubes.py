@@ -116,12 +116,13 @@ def test_a_folder_of_bands_takes_its_wavelengths_from_their_names(tmp_path):
 
 def test_hdf5_bands_lie_along_the_side_that_its_wavelengths_fit(tmp_path):
     with h5py.File(path := tmp_path / "c.h5", "w") as file:
-        file["scan/data"], file["scan/white"] = PAGES / 200, PAGES
+        file["scan/data"], file["scan/white"] = PAGES / 200, PAGES / 100
         file["scan/wavelength"] = NM / 1000
         file["scan/wavelength"].attrs["units"] = "um"
     scan = read(path, "reflectance").scan
     np.testing.assert_allclose(scan.axis, NM)
     np.testing.assert_allclose(whole(scan), TRUTH, 1e-6)
+    np.testing.assert_allclose(whole(read(path, white=path).scan), 0.5, 1e-6)
 
 
 def test_detectors_are_added_only_if_their_energies_agree(tmp_path):

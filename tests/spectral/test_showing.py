@@ -90,7 +90,7 @@ def test_infrared_alone_gives_no_true_colour(tmp_path):
     path, spectra = write_envi(tmp_path / "c.hdr", painted(), NM + 600), Client("").spectra
     response = spectra.explore(path, tmp_path / "out", bands=[1000, 1210, 1500], components=1)
     assert not response.colour_file
-    assert "There is no true colour: its bands run from 1000 to 1500 nm" in response.notes[0]
+    assert "There is no true colour: its bands run from 1000 to 1500 nm" in response.notes[-1]
     assert response.false_colour == "red 1000, green 1200, blue 1500 nm"
     with pytest.raises(InputError, match="--bands needs three values within"):
         spectra.explore(path, tmp_path / "other", bands=[500, 1200, 1500])

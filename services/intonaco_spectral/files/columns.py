@@ -123,7 +123,7 @@ def _is_plain(heading: str) -> bool:
 
 def _is_axis(values: Floats, given: Given) -> bool:
     if is_monotonic(values):
-        return given.wavelengths is None or np.nanmax(values) > 150 or is_even(values)
+        return bool(given.wavelengths is None or np.nanmax(values) > 150 or is_even(values))
     # Wavelengths out of order, or from two detectors that overlap.
     is_distinct = len(np.unique(values)) > 0.9 * len(values)
     return bool(given.wavelengths is None and np.nanmin(values) >= 150 and is_distinct)

@@ -30,7 +30,7 @@ def read_hdf5(file: File, given: Given, scratch: Path) -> SavedCube:
             file.path, "r", locking=False, rdcc_nbytes=_CACHE_BYTES, rdcc_nslots=65_537
         )
         datasets = _own_datasets(root, file.name)
-        cubes = _chosen(datasets, given.dataset, file.name)
+        cubes = _chosen(datasets, given, file.name)
         described = [describe(path, datasets, file.name, given) for path in cubes]
         if len(cubes) > 1 and not _are_detectors([datasets[it] for it in cubes], described):
             raise InputError(f"{file.name}: holds {_listed(cubes)}; choose one with --dataset")
@@ -84,7 +84,7 @@ def _own_datasets(root: Any, name: str) -> dict[str, Any]:
     return datasets
 
 
-def _chosen(datasets: dict[str, Any], wanted: str, name: str) -> list[str]:
+def _chosen(datasets: dict[str, Any], given: Given, name: str) -> list[str]:
     cubes = [
         path for path, it in datasets.items() if it.ndim == 3 and it.size and it.dtype.kind in "uif"
     ]
@@ -93,9 +93,9 @@ def _chosen(datasets: dict[str, Any], wanted: str, name: str) -> list[str]:
             f"{name}: holds no cube of rows, columns and bands. "
             "Data that it only links to, in other files, is not read"
         )
-    if not wanted:
-        return [path for path in cubes if not _NOT_THE_CUBE.search(path)] or cubes
-    wanted = wanted.strip("/")
+    if not (wanted := given.dataset.strip("/")):
+        references = [path for path in cubes if given.role and given.role in path.lower()]
+        return references or [path for path in cubes if not _NOT_THE_CUBE.search(path)] or cubes
     if found := [it for it in cubes if it == wanted] or [it for it in cubes if wanted in it]:
         return found
     raise InputError(f"{name}: has no cube {wanted[:80]!r}, only {_listed(cubes)}")

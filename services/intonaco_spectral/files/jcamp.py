@@ -66,6 +66,7 @@ def _spectrum(block: Block, name: str) -> SavedSpectra:
             raise InputError(f"{name}: needs a number after ##{label}=")
         return value
 
+    axis: Floats
     if "++" in words("XYDATA"):
         points = figure("NPOINTS")
         if not 2 <= points <= MOST_POINTS:

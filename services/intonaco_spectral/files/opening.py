@@ -12,7 +12,7 @@ from intonaco_spectral.files.references import Reference, Referenced, referenced
 from intonaco_spectral.files.saved import File, Given, SavedCube, SavedSpectra
 from intonaco_spectral.files.scales import check_reflectance, settle_scale
 from intonaco_spectral.files.scans import FileScan
-from intonaco_spectral.spectra import Scan, Spectrum
+from intonaco_spectral.spectra import Quantity, Scan, Spectrum
 
 _MOST_NOTES = 12
 
@@ -29,7 +29,8 @@ class Measured:
 
 def open_measured(file: File, given: Given, scratch: Path) -> Measured:
     saved = read_saved(file, given, scratch)
-    white, dark = (_reference(it, given, scratch) for it in (given.white, given.dark))
+    white = _reference(given.white, replace(given, dataset="", role="white"), scratch)
+    dark = _reference(given.dark, replace(given, dataset="", role="dark"), scratch)
     notes = []
     if white is not None:
         less = f"less the dark in {dark.source}" if dark else "with no dark reference (--dark)"
@@ -53,7 +54,7 @@ def open_measured(file: File, given: Given, scratch: Path) -> Measured:
 def _reference(file: File | None, given: Given, scratch: Path) -> Reference | None:
     if file is None:
         return None
-    saved = read_saved(file, replace(given, dataset=""), scratch)
+    saved = read_saved(file, given, scratch)
     if isinstance(saved, SavedCube):
         return saved
     if len({block.values.shape[1] for block in saved}) > 1:
@@ -67,6 +68,7 @@ def _settled(
     _fit_to_axis(saved, given)
     axis = settle_axis(saved, saved.values.shape[1], given)
     values = referenced_spectra(saved, white, dark, given.white_reflectance)[:, axis.order]
+    quantity: Quantity
     quantity, scale = (
         ("reflectance", 1.0) if white else settle_scale(saved, axis.unit, values, given)
     )

@@ -73,6 +73,7 @@ class Given:
     dark: File | None = None
     white_reflectance: float = 1.0
     dataset: str = ""
+    role: Literal["", "white", "dark"] = ""  # if the file is read as a reference
 
 
 def scratch_file(scratch: Path, size_bytes: int, name: str) -> Path:

@@ -39,7 +39,9 @@ class FileScan(Scan):
         if references is not None and references.has_white:
             self.quantity = "reflectance"
         else:
-            self.quantity, self._scale = settle_scale(cube, axis.unit, self._tried(), given)
+            is_stated = axis.unit == "keV" or cube.full_scale or given.full_scale
+            tried = np.zeros((0, len(order))) if is_stated else self._tried()
+            self.quantity, self._scale = settle_scale(cube, axis.unit, tried, given)
         check_reflectance(self.name, self.quantity, given)
 
     def window(self, left: int, top: int, width: int, height: int) -> Floats:
@@ -50,8 +52,6 @@ class FileScan(Scan):
         return values
 
     def _tried(self) -> Floats:
-        if self.axis_unit == "keV":
-            return np.zeros((0, len(self.axis)))
         rows = np.unique(np.linspace(0, self.height - 1, _TRIED_ROWS + 2)[1:-1].astype(int))
         step = -(-self.width // 64)
         return np.concatenate([self.window(0, row, self.width, 1)[0, ::step] for row in rows])

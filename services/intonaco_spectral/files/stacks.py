@@ -69,7 +69,8 @@ def read_band_pictures(bundle: Bundle, members: list[str], name: str, scratch: P
     """In the order of the numbers in their names. Samples are as stored, with no colour profile."""
     from intonaco_io.rasters import open_picture
 
-    bands, notes, layout, path = [], [], None, scratch
+    bands: list[str] = []
+    notes, layout, path = [], None, scratch
     for member in members:
         bundle.copy(member, scratch / "band")
         picture = open_picture(scratch / "band", member, scratch)

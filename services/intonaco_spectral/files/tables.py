@@ -56,6 +56,8 @@ def _spectra_of(grid: Grid, given: Given) -> list[SavedSpectra]:
 def _row_of_bands(grid: Grid) -> tuple[int, Indices, Floats] | None:
     """A row of wavelengths that has spectra under it: its place, its columns and its values."""
     longest = np.isfinite(grid.numbers).sum(axis=1).max()
+    if longest < FEWEST_POINTS:
+        return None
     for row, cells in enumerate(grid.cells[: min(_HEADER_WITHIN_ROWS, len(grid.cells) - 1)]):
         matches = [_BAND_HEADING.fullmatch(cell) for cell in cells]
         bands = np.array([number(it[2]) if it else np.nan for it in matches])
@@ -66,19 +68,21 @@ def _row_of_bands(grid: Grid) -> tuple[int, Indices, Floats] | None:
             continue
         if not _is_axis(bands[run], grid, row):
             return None
-        for at in run[0] - 1, run[-1] + 1:  # a gap would cost the bands beyond it
-            is_heading = not 0 < at < len(cells) or grid.is_words(
-                range(row + 1, len(grid.cells)), at
-            )
-            is_gap = (
-                at < run[0]
-                and cells[at].lower() in MISSING
-                and np.isfinite(grid.numbers[row + 1, at])
-            )
-            if not is_heading and (is_gap or np.isin([at - 1, at + 1], columns).all()):
-                raise grid.error(row, f"{cells[at][:40]!r} is not a wavelength")
+        _check_unbroken(grid, row, run, columns)
         return row, run, bands[run]
     return None
+
+
+def _check_unbroken(grid: Grid, row: int, run: Indices, numbered: Indices) -> None:
+    """A slip in one heading would otherwise cost every band beyond it."""
+    cells, below = grid.cells[row], range(row + 1, len(grid.cells))
+    for at in int(run[0]) - 1, int(run[-1]) + 1:
+        if not 0 < at < len(cells) or grid.is_words(below, at):
+            continue
+        is_blank = at < run[0] and cells[at].lower() in MISSING
+        is_between = np.isin([at - 1, at + 1], numbered).all()
+        if is_between or (is_blank and np.isfinite(grid.numbers[row + 1, at])):
+            raise grid.error(row, f"{cells[at][:40]!r} is not a wavelength")
 
 
 def _is_axis(bands: Floats, grid: Grid, row: int) -> bool:
@@ -93,7 +97,7 @@ def _is_axis(bands: Floats, grid: Grid, row: int) -> bool:
     # Both run one way, so one of them numbers the samples.
     if not _NAME_HEADING.fullmatch(corner) or bands.min() < 50:  # or the corner is a band itself
         return bool(bands.min() > 150 > down.max() and bands[0] == grid.numbers[row, 0])
-    return bool(corner) or down.max() < 150 or down[0] in (0, 1)
+    return bool(corner or down.max() < 150)
 
 
 def _in_rows(grid: Grid, header: int, columns: Indices, axis: Floats | None) -> SavedSpectra:

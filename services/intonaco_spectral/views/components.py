@@ -20,7 +20,7 @@ class Components:
     noise: float  # the deviation that they leave in each of the other directions
 
     def scores(self, pixels: Floats) -> Floats:
-        return pixels @ self.weights - self.centre
+        return np.asarray(pixels @ self.weights - self.centre)
 
 
 def principal_components(pixels: Floats, count: int, *, are_counts: bool = False) -> Components:
@@ -84,4 +84,5 @@ def sound_pixels(pixels: Floats) -> Floats:
     if not is_sound.any():
         return pixels[~np.isnan(highest)]
     reach = np.maximum(highest, -lowest)
-    return pixels[is_sound & (reach <= 20 * np.percentile(reach[is_sound], 98))]
+    is_sound &= reach <= 20 * np.percentile(reach[is_sound], 98)
+    return np.asarray(pixels[is_sound])

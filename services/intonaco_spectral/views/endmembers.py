@@ -59,7 +59,8 @@ def corners(points: Floats, count: int, support: int, least_distance: float) -> 
 def _farthest(rest: Floats, is_open: np.ndarray, support: int) -> Indices:
     """The group whose median lies farthest out. A point that leads no group is not tried again."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rest, rest))
-    best, reach = np.arange(support), -1.0
+    best: Indices = np.arange(support)
+    reach = -1.0
     for _ in range(_MOST_TRIES):
         leaders = _largest(lengths * is_open, _TRIED_DIRECTIONS)
         if lengths[leaders].max() <= reach * 1.2:
