@@ -21,7 +21,7 @@ from intonaco_spectral.mixing import layers
 from intonaco_spectral.mixing.palette import Palette, built_in
 
 PAINTS = ["ZincWhite", "CobaltBlue", "ChromeYellow", "Vermillion", "ViridianGreen", "Cochineal"]
-_SIDE, _PEER_PIXELS = 512, 500
+_SIDE, _PEER_PIXELS = 512, 400
 
 
 def run() -> None:

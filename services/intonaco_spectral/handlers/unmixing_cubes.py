@@ -57,6 +57,11 @@ def unmix_cube(
     mapped = write_maps(
         sampled, paints, unmix, workspace.write, workspace.stage(0.3, 0.97, "unmixing")
     )
+    if request.method != pb.UNMIXING_METHOD_LINEAR and palette and not request.paints:
+        response.notes.append(
+            "The maps use the fewest paints that explain the cube, so one stands for all that "
+            "look like it. With --point or --region, the other recipes that fit are listed."
+        )
     cube = response.cube
     cube.width_px, cube.height_px = scan.width, scan.height
     cube.unexplained_fraction = round(mapped.unexplained, 4)

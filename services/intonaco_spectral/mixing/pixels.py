@@ -6,6 +6,7 @@ hundreds. Every other pixel starts from the nearest of those, and tries its best
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _PAINT_WORTH = 8.0  # in log evidence: what a paint must add, at the pixels that
 _MOST_CHOICES = 160
 _TRIED, _WITHIN = 3, 12.0  # a pixel tries these recipes, if their cost is so near the best's
 _PIXEL_ROUNDS = 4
+_LEEWAY = 0.3  # once the paints are chosen: one painting has one batch of each, and one gloss
 
 
 class Unmixed(NamedTuple):
@@ -80,6 +82,7 @@ class PixelMixer:
                 found.update(trials.take(np.arange(min(count, len(trials.costs)))).choices)
         choices = self._needed(typical[:_SEARCHED], found)
         progress(0.8)
+        self._mixer = replace(mixer, leeway=_LEEWAY)
         self._fitted, costs = self._fit_all(typical, choices)
         # A recipe that is clear in one place settles the places that cannot tell.
         popularity = np.zeros(len(choices))
@@ -121,14 +124,15 @@ class PixelMixer:
             trials = self._mixer.started(group, len(pixels))
             self._mixer.fit(pixels.T, np.arange(len(pixels)).repeat(len(group)), trials, ROUNDS)
             fitted.append(trials)
-            prior = recipe_costs(self._palette, trials.paints)
-            costs.append((trials.costs + prior).reshape(len(pixels), -1))
+            costs.append(trials.costs.reshape(len(pixels), -1))
         return fitted, np.hstack(costs)
 
     def _needed(self, pixels: Floats, found: set[Choice]) -> list[Choice]:
         """The recipes of the fewest paints that explain the pixels, with their simpler parts."""
         choices = sorted(found, key=lambda it: (len(it), it))
         fitted, costs = self._fit_all(pixels, choices)
+        priors = [recipe_costs(self._palette, it.paints).reshape(len(pixels), -1) for it in fitted]
+        costs += np.hstack(priors)
         misfits = np.hstack([it.misfits.reshape(len(pixels), -1) for it in fitted]).min(axis=1)
         explained = misfits <= allowed_misfit(pixels.mean(axis=1), self._mixer.noise)
         costs = costs[explained] if explained.any() else costs  # foreign paint has no say
@@ -191,4 +195,4 @@ class PixelMixer:
             places[pixels] = np.arange(len(pixels))
             self._starts.append(starts)
             self._places.append(places)
-            self._priors.append(recipe_costs(self._palette, starts.paints) - popularity[choices])
+            self._priors.append(-popularity[choices])

@@ -62,6 +62,7 @@ class Mixer:
     settings: list[Setting]
     gloss: float
     noise: float  # from band to band, in reflectance
+    leeway: float = 1.0  # times the usual allowance for the batch, the gloss and broad errors
 
     def started(self, choices: list[Choice], times: int = 1) -> Trials:
         """A trial for each choice, and that `times` over. All must have as many paints."""
@@ -94,7 +95,7 @@ class Mixer:
     def whitening(self) -> Floats:
         """For errors in the root of reflectance, where light and dark are about alike."""
         spots = len(self.settings[0].grounds)
-        smooth = 0.01**2 * (1 + tolerances.likeness(self.nm, 150))
+        smooth = (0.01 * self.leeway) ** 2 * (1 + tolerances.likeness(self.nm, 150))
         smooth += 0.002**2 * tolerances.likeness(self.nm, 40)
         covariance = np.kron(0.8 + 0.2 * np.eye(spots), smooth)
         covariance += np.eye(len(covariance)) * (0.0005**2 + (1.5 * self.noise) ** 2)
@@ -120,6 +121,7 @@ class Mixer:
         usual, spread, setting_cost = self._thickness[:, settings]
         root = np.sqrt(np.maximum(target + DARK, DARK / 10))
         prior = np.diag([0.0] * size + [_BALANCE_SPREAD**-2, _GLOSS_SPREAD**-2]).astype(np.float32)
+        prior /= self.leeway**2
         prior[:size, :size] = (np.eye(size) - 1 / size) / SHARE_SPREAD**2
         # The slope by each unknown, and last the residual.
         columns = np.empty((size + 3, *grounds.shape), np.float32)
