@@ -1,0 +1,1 @@
+"""How the shipped recolouring model is made."""
