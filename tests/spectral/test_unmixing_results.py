@@ -142,6 +142,7 @@ def cube(tmp_path_factory):
 @pytest.mark.parametrize("method", ["kubelka-munk", "autoencoder"])
 def test_a_cube_gives_each_paints_map_and_marks_foreign_paint(cube, tmp_path, monkeypatch, method):
     monkeypatch.setattr("intonaco_spectral.mixing.autoencoder.STEPS", 500)
+    monkeypatch.setattr("intonaco_spectral.mixing.pixels._TYPICAL", 100)
     header, painting = cube
     offered = [*CUBE_PAINTS, "ChromeYellow"]
     response = spectra.unmix(header, tmp_path, palette="revigo", method=method, paints=offered)

@@ -61,7 +61,8 @@ class Estimate:
 
     @property
     def thicknesses(self) -> Floats:
-        return self.coats.thickness[:, None] * np.exp(self.scalars[:, self._paints : -1])
+        factors: Floats = np.exp(self.scalars[:, self._paints : -1])
+        return self.coats.thickness[:, None] * factors
 
     @property
     def gloss(self) -> Floats:

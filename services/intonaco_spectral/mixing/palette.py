@@ -69,7 +69,7 @@ class Palette:
 def bands_for(axis: Floats, paints: int) -> Floats:
     """Bands for a new palette: 10 nm apart, unless the readings or the paints call for fewer."""
     low, high = np.clip([axis[0] - 1, axis[-1] + 1], *_RANGE_NM)
-    step = max(10, np.median(np.diff(axis)), (high - low) * paints / _MOST_CONSTANTS)
+    step = max(10, float(np.median(np.diff(axis))), float(high - low) * paints / _MOST_CONSTANTS)
     step = np.ceil(step / 5 - 0.1) * 5
     first = np.ceil(low / 5) * 5
     return np.arange(first, max(high, first + step) + 1e-6, step)

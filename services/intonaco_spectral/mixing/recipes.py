@@ -65,7 +65,8 @@ def prepared(drawdown: Drawdown, palette: Palette, known: Known) -> tuple[Mixer,
     """A mixer, the palette and the readings, all on the bands that were read."""
     palette, drawdown = palette.within(drawdown.read), drawdown.where_read()
     if not palette.knows_hiding:
-        drawdown = replace(drawdown, grounds=("opaque",) * len(drawdown.names))
+        hidden: tuple[Ground, ...] = ("opaque",)
+        drawdown = replace(drawdown, grounds=hidden * len(drawdown.names))
     settings = settings_for(drawdown, (palette.white, palette.black), known)
     noise = roughness(drawdown.readings)
     mixer = Mixer(palette.nm, palette.coefficients, settings, known.gloss, noise)
