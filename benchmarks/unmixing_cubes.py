@@ -88,9 +88,10 @@ def _compare(header: Path, painting: Painting, own: Palette) -> None:
     started = time.process_time()
     found = np.array([scipy_fractions(it, own) for it in pixels])
     each = (time.process_time() - started) / _PEER_PIXELS
-    peer = np.abs(found - truth[chosen]).sum(axis=1).mean() / 2
+    peer = float(np.abs(found - truth[chosen]).sum(axis=1).mean() / 2)
+    ours = float(errors[chosen].mean())
     figure("scipy, told the 6 paints and the ground", f"{peer:.3f} at {each * 1e3:.1f} ms a pixel")
-    at_most("ours on the same pixels, against scipy's error", errors[chosen].mean(), peer, ".3f")
+    at_most("ours on the same pixels, against scipy's error", ours, peer, ".3f")
     at_least(
         "times scipy's speed, with reading and writing", each * len(truth) / seconds, 20, ".0f"
     )

@@ -132,7 +132,8 @@ def _normal_equations(
         gradient[used] += weighted @ surprise[row]
         normal[used[:, None], :, used] += weighted[:, None] @ slopes.mT
     square = normal.reshape(paints * size, -1).T
-    return linalg.cho_factor(square, overwrite_a=True, check_finite=False), gradient.ravel()
+    triangle, lower = linalg.cho_factor(square, overwrite_a=True, check_finite=False)
+    return (triangle, bool(lower)), gradient.ravel()
 
 
 def _left_unknown(factor: tuple[Floats, bool], paints: int, chief: int) -> Floats:

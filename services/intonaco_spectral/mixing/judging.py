@@ -24,7 +24,8 @@ _OTHER_GEOMETRY_COST = 3.0  # and 1 for each witness: dust and matt films mimic 
 
 def verdict_of(recipe: Recipe, readings: Floats, noise: float) -> Verdict:
     misfit = np.sqrt(np.nanmean((readings - recipe.modelled) ** 2))
-    if recipe.strain > _MOST_STRAIN or misfit > allowed_misfit(np.nanmean(readings), noise):
+    level = float(np.nanmean(readings))
+    if recipe.strain > _MOST_STRAIN or misfit > allowed_misfit(level, noise):
         return "unexplained"
     return "explained" if recipe.probability >= SURE else "ambiguous"
 

@@ -49,9 +49,11 @@ def unlike_pixels(sample: Floats, count: int, seed: int) -> Floats:
     """Drawn as k-means++ draws its first centres, so that small areas are among them."""
     rng = np.random.default_rng(seed)
     roots = np.sqrt(np.maximum(sample, 0))
-    chosen, nearest = [], np.ones(len(sample))
+    chosen: list[int] = []
+    nearest = np.ones(len(sample))
     while len(chosen) < count and nearest.any():
-        chosen.append(np.searchsorted(np.cumsum(nearest), rng.uniform(0, nearest.sum() * 0.999999)))
+        drawn = rng.uniform(0, nearest.sum() * 0.999999)
+        chosen.append(int(np.searchsorted(np.cumsum(nearest), drawn)))
         apart = roots - roots[chosen[-1]]
         squares = np.einsum("nb,nb->n", apart, apart)
         nearest = squares if len(chosen) == 1 else np.minimum(nearest, squares)
