@@ -75,7 +75,7 @@ def acrylics(count: int) -> Trial:
     def tints() -> Iterator[dict[str, float]]:
         yield {white: 1}
         for paint in colours:
-            yield from ({paint: 1}, {paint: 0.5, white: 0.5}, {paint: 0.1, white: 0.9})
+            yield from ({paint: 1.0}, {paint: 0.5, white: 0.5}, {paint: 0.1, white: 0.9})
 
     def mixture() -> dict[str, float]:
         paints = [white, *map(str, rng.choice(colours, 2, replace=False))]

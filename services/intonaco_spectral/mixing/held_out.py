@@ -36,7 +36,7 @@ def held_out(
 ) -> list[HeldOut]:
     """Each mixture, by a palette fitted without its fold. Its paints must be in other recipes."""
     mixtures = [at for at, it in enumerate(paint_outs) if len(it.recipe) > 1]
-    results = {}
+    results: dict[int, HeldOut] = {}
     for fold in range(min(_FOLDS, len(mixtures))):
         progress(fold / _FOLDS)
         left_out = mixtures[fold::_FOLDS]
