@@ -49,7 +49,7 @@ def test_the_command_maps_what_is_asked_and_says_what_it_did_not_find(tmp_path):
     assert result.exit_code == 0, result.output
     assert "does not show Co" in result.output
     written = json.loads((out / "result.json").read_text())["maps"]
-    assert [it["file"] for it in written] == ["Co-K.tif", "Hg-L.tif"]
+    assert [it["file"] for it in written] == ["Co-K.tif", "Hg-L.tif", "Hg-M.tif"]
     mercury = tifffile.imread(out / "Hg-L.tif")
     assert np.argwhere(np.isnan(mercury)).tolist() == [[3, 4]]
     assert np.nanmean(mercury[:, :10]) == pytest.approx(14000, rel=0.08)
