@@ -8,12 +8,12 @@ from benchmarks.report import at_least, figure, heading
 from benchmarks.spectral_sets import SPECTRA
 from intonaco_spectral.pigments.families import FAMILIES
 from intonaco_spectral.pigments.identifying import Identifier
-from intonaco_spectral.pigments.model import PigmentModel
+from intonaco_spectral.pigments.model import KINDS, PigmentModel
 from intonaco_spectral.pigments.training.lessons import Lessons, Sample
 from intonaco_spectral.pigments.training.network import Pupil
 from intonaco_spectral.pigments.training.sources import open_samples
 
-_FOLDS, _STEPS, _BATCH = 5, 600, 1024
+_FOLDS, _STEPS, _BATCH = 5, 400, 1024
 
 
 def run() -> None:
@@ -46,4 +46,11 @@ def _trained(samples: list[Sample]) -> PigmentModel:
     pupil = Pupil(Lessons(samples), _BATCH)
     for step in range(_STEPS):
         pupil.take_step(pupil.batch(step), step, _STEPS)
-    return PigmentModel(pupil.lessons.families, pupil.tensors())
+    # The graph has an output for every family. Those that were left out can never win.
+    tensors, learnt = pupil.tensors(), pupil.lessons.families
+    rows = [*(learnt.index(it) if it in learnt else 0 for it in FAMILIES), len(learnt)]
+    is_learnt = [*(it in learnt for it in FAMILIES), True]
+    tensors["head.weight"] = tensors["head.weight"][rows]
+    tensors["head.bias"] = np.where(is_learnt, tensors["head.bias"][rows], -1e4)
+    tensors[KINDS] = tensors[KINDS][rows[:-1]]
+    return PigmentModel(list(FAMILIES), tensors)

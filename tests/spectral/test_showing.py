@@ -11,7 +11,6 @@ from intonaco import Client
 from intonaco.cli import main
 from intonaco_io.errors import InputError
 from intonaco_spectral.views.components import principal_components
-from intonaco_spectral.views.endmembers import endmembers_of
 from tests.spectral.saving import BLUE, NM, RED, read, saved, write_envi
 
 GREY = np.full(len(NM), 0.18)
@@ -108,11 +107,3 @@ def test_components_agree_with_scikit_learn(bands):
     np.testing.assert_allclose(ours.variance_fractions, theirs.explained_variance_ratio_, 1e-4)
     np.testing.assert_allclose(abs(ours.loadings.T), abs(theirs.components_), atol=1e-4)
     assert ours.noise == pytest.approx(0.1, 0.05)
-
-
-def test_endmembers_of_loose_pixels_pass_over_outliers():
-    rng = np.random.default_rng(0)
-    pixels = rng.dirichlet([0.2] * 4, 5000) @ PAINTS + rng.normal(0, 0.005, (5000, len(NM)))
-    pixels[:5], pixels[5:40], pixels[40] = rng.uniform(0, 2, (5, len(NM))), 0, np.nan
-    errors = np.abs(endmembers_of(pixels, 4)[:, np.newaxis] - PAINTS).max(axis=2)
-    assert errors.min(axis=0).max() < 0.02

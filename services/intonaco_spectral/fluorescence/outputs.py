@@ -7,10 +7,10 @@ import numpy as np
 from intonaco_io.arrays import Floats
 from intonaco_io.charts import chart, save
 from intonaco_io.tables import write_table
+from intonaco_spectral.fluorescence.drawing import draw_spectrum
 from intonaco_spectral.fluorescence.elements import ElementFit
 from intonaco_spectral.fluorescence.mapping import ElementMap
 from intonaco_spectral.views.maps import SHOWN_SIDE_PX
-from intonaco_spectral.xrf_pigments.plots import _draw_spectrum
 
 _SPOT_SIGMAS = 4
 
@@ -27,7 +27,7 @@ def draw_fit(path: Path, title: str, fit: ElementFit) -> None:
     figure, (axes,) = chart(title, 1, 1, (14, 6))
     figure.set_layout_engine("none")  # a fixed layout halves the time
     axes.set_position((0.07, 0.09, 0.91, 0.8))
-    _draw_spectrum(axes, fit)
+    draw_spectrum(axes, fit)
     save(figure, path)
 
 

@@ -152,7 +152,8 @@ def _by_peaks(
     if not references:
         raise InputError(
             f"{measured.name}: is a Raman or infrared spectrum, and only reflectance is built in; "
-            "give --library, a file or folder of spectra that are named after their materials"
+            "give --library, a file or folder of spectra that are named after their materials, "
+            "or --axis-unit nm if it is reflectance"
         )
     from intonaco_spectral.pigments.vibrations import PeakLibrary
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from intonaco_io.arrays import Flags, Floats
-from intonaco_spectral.pigments.bands import NM, Chance, blurring, levelled, shifted
+from intonaco_spectral.pigments.bands import NM, STEP_NM, Chance, blurring, levelled, shifted
 
-MASSTONES = {"ion": 0, "gap": 45, "dye": 110}  # K/S at the strongest band; 0 is as measured
+MASSTONES = {"ion": 0, "gap": 35, "dye": 75}  # K/S at the strongest band; 0 is as measured
 _FAINTEST = 0.12  # K/S at a tint's strongest band, which leaves about 60% of the light
 _APART = (NM - NM[:, None]) / 5
 _DISPERSION = _APART / (_APART**2 + 4) / np.float32(np.pi)  # a Kramers-Kronig transform
@@ -26,6 +26,7 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     How much of its darkest part is gloss is unknown, so each draw takes off another amount.
     """
     reflectance = levelled(reflectance[None])[0]
+    reflectance = np.where(NM > 780, reflectance @ blurring(12), reflectance)
     darkest = float(reflectance.min())
     is_patchy = (darkest < 0.2) & (darkest < 0.3 * reflectance.max())  # the ground may show too
     most = np.where(is_patchy * chance.sometimes(0.25), darkest, min(darkest, 0.06))
@@ -39,7 +40,30 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     # Where only the surface reflects, the bands beneath are unseen.
     hidden = (reflectance < darkest + sheen).astype(np.float32) @ blurring(12)
     logs += hidden**2 * (chance.between(0, 1.2) + 0.25 * chance.wave(22))
-    return np.asarray(np.exp(logs) + 1e-3, np.float32)
+    return np.asarray(_with_tails(np.exp(logs), reflectance, chance), np.float32)
+
+
+def _with_tails(absorption: Floats, reflectance: Floats, chance: Chance) -> Floats:
+    """Where a sample is clear, its K/S is noise, which a deep masstone would enlarge a hundredfold.
+
+    So the bands' tails are drawn there instead, going on from their last sure slope.
+    """
+    is_clear = reflectance > reflectance.max() - 0.06
+    if reflectance.max() < 0.78 or is_clear.sum() < 16 or np.ptp(reflectance) < 0.25:
+        return absorption + 1e-3
+    level = np.median(absorption[:, is_clear], axis=1, keepdims=True)
+    own = np.maximum(absorption - 0.7 * level, 1e-6)
+    is_sure = reflectance < np.median(reflectance[is_clear]) - 0.06
+    distances = np.where(is_sure, np.abs(NM[:, None] - NM), np.inf)
+    nearest = distances.argmin(axis=1)
+    inward = np.clip(nearest + 2 * np.sign(nearest - np.arange(len(NM))), 0, len(NM) - 1)
+    slope_per_nm = np.clip(np.log(own[:, inward] / own[:, nearest]) / (2 * STEP_NM), 0.02, 0.25)
+    power = chance.by_ratio(3, 30)
+    fading = (
+        1 + distances.min(axis=1) * slope_per_nm * chance.by_ratio(0.8, 1.6) / power
+    ) ** -power
+    level = np.maximum(level, 3e-4 * own.max(axis=1, keepdims=True))
+    return own[:, nearest] * fading + level * chance.by_ratio(0.005, 1)
 
 
 def varied(

@@ -10,7 +10,7 @@ import numpy as np
 
 from intonaco_io.arrays import Floats, Indices
 from intonaco_spectral.spectra import Scan
-from intonaco_spectral.views.components import principal_components, sound_pixels, without_gaps
+from intonaco_spectral.views.components import without_gaps
 
 BLOCK_PX = 3
 SPARE_DIMENSIONS = 4
@@ -24,15 +24,6 @@ class Endmember:
     values: Floats
     x_px: int
     y_px: int
-
-
-def endmembers_of(pixels: Floats, count: int) -> Floats:
-    """(endmember, band) from (pixel, band): at most `count`, and fewer if the rest are noise."""
-    pixels = sound_pixels(np.asarray(pixels, np.float32))
-    components = principal_components(pixels, count + SPARE_DIMENSIONS)
-    support = int(np.clip(len(pixels) // 400, 1, 25)) | 1
-    groups = corners(components.scores(pixels), count, support, 5 * components.noise)
-    return np.array([np.median(pixels[group], axis=0) for group in groups])
 
 
 def corners(points: Floats, count: int, support: int, least_distance: float) -> list[Indices]:

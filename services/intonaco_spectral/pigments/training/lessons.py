@@ -126,7 +126,7 @@ def _whole_absorption(sample: Sample, samples: Sequence[Sample], chance: Chance)
     first, *_, last = np.flatnonzero(~np.isnan(sample.reflectance))
     logs = np.log(absorption_of(sample.reflectance, sample.hiding, sample.ground, chance))
     slope = (logs[:, [first]] - logs[:, [first + 4]]) / 20
-    slope = slope * chance.between(0, 1) + 0.003 + chance.normal(0.012)
+    slope = slope * chance.between(0, 1) + 0.003 + chance.normal(0.009)
     logs[:, :first] = logs[:, [first]] + slope * (NM[first] - NM[:first])
     logs[:, last:] = logs[:, [last]]
     if NM[last] < 900:
