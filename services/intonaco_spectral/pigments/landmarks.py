@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from intonaco_io.arrays import Flags, Floats, Indices
-from intonaco_spectral.pigments.bands import NM, STEP_NM, blurring, levelled
+from intonaco_spectral.pigments.bands import NM, STEP_NM, blurring, levelled, shifted
 from intonaco_spectral.pigments.candidates import Feature
 
 _TRIED, _TOLD = 6, 3
@@ -15,7 +15,7 @@ _KINDS = "rising edge", "falling edge", "absorption band", "shoulder", "peak"
 def deciding_features(
     values: Floats, winners: Indices, probabilities: Callable[[Floats], Floats]
 ) -> list[list[Feature]]:
-    """Each landmark is blurred away in turn; those whose loss costs the winner most are named."""
+    """Each band is blurred away, and each edge moved. Those that cost the winner most are named."""
     smooth = levelled(values) @ blurring(5)
     strengths, slope = _landmarks(smooth, ~np.isnan(values))
     flat = strengths.reshape(len(values), -1)
@@ -25,6 +25,8 @@ def deciding_features(
 
     window = np.exp(-0.5 * np.minimum((NM - NM[bands, None]) ** 2 / 25**2, 50))
     erased = values[rows] + window * ((smooth @ blurring(35))[rows] - values[rows])
+    moved = shifted(levelled(values)[rows], -25 * window**0.25) + 0 * values[rows]  # keeps the NaN
+    erased = np.where(kinds[:, None] < 2, moved, erased)
     chances = probabilities(np.concatenate([values, erased]))
     own = chances[np.arange(len(chances)), np.r_[winners, winners[rows]]].clip(1e-6, 1 - 1e-6)
     odds = np.log(own / (1 - own))
