@@ -1,7 +1,7 @@
 """Naming pigments from the reflectance spectra of labs that the model never met."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from benchmarks.report import at_least, figure, heading
 from benchmarks.running import INTONACO, finished, running_mesh, timed
 from benchmarks.spectral_sets import SPECTRA
 from intonaco import Client
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags, Floats, Indices
 from intonaco_spectral.pigments.bands import NM
 from intonaco_spectral.pigments.candidates import Finding
 from intonaco_spectral.pigments.identifying import Identifier
@@ -66,7 +66,7 @@ def _between(spectrum: Spectrum, first_nm: float, last_nm: float) -> Spectrum:
     return replace(spectrum, axis=spectrum.axis[kept], values=spectrum.values[kept])
 
 
-_SPOILERS = {
+_SPOILERS: dict[str, Callable[[Spectrum], Spectrum]] = {
     "a white that reads 20% high": partial(_changed, gain=0.8),
     "gloss of 4%": partial(_changed, gloss=0.04),
     "wavelengths 3 nm off": lambda it: replace(it, axis=it.axis + 3),
@@ -89,14 +89,14 @@ def _matched(findings: Sequence[Finding]) -> Flags:
     return np.array([not it.doubt for it in findings])
 
 
-def _ranks(labelled: Labelled) -> Floats:
+def _ranks(labelled: Labelled) -> Indices:
     """A spectrum that cannot be judged counts as wrong."""
     named = [[it.pigment for it in finding.candidates] for finding in _findings(labelled)]
     pairs = zip(labelled, named, strict=True)
     return np.array([names.index(family) + 1 if names else 100 for (family, _), names in pairs])
 
 
-def _ranks_by_angle(labelled: Labelled, samples: Sequence[Sample]) -> Floats:
+def _ranks_by_angle(labelled: Labelled, samples: Sequence[Sample]) -> Indices:
     """The nearest of the model's own samples, by the angle of first derivatives from 420 nm."""
     references = np.diff([it.reflectance for it in samples])[:, NM[:-1] >= 420]
     families, ranks = np.array([it.family for it in samples]), []
@@ -110,7 +110,7 @@ def _ranks_by_angle(labelled: Labelled, samples: Sequence[Sample]) -> Floats:
     return np.array(ranks)
 
 
-def _shares(ranks: Floats) -> str:
+def _shares(ranks: Indices) -> str:
     return f"{np.mean(ranks == 1):.3f}, {np.mean(ranks <= 3):.3f}"
 
 
@@ -129,7 +129,7 @@ def _time() -> None:
                 seconds = timed(partial(client.spectra.identify, file, out, overwrite=True), 3)
                 figure(f"{what}, {way}", f"{seconds:.2f} s")
         nm = np.arange(400.0, 1000)
-        edge = 0.05 + 0.8 / (1 + np.exp((600 - nm) / 8))
+        edge = np.tanh((nm - 600) / 16) * 0.4 + 0.45
         for way, client in clients.items():
             seconds = timed(partial(client.spectra.identify_one, nm, edge), 50)
             figure(f"a live spectrum, {way}", f"{1000 * seconds:.1f} ms")

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def run() -> None:
             ours = timed(partial(map_pigments, scan, Identifier(), lambda _: None), 3)
             figure(f"{side} x {side}: Spectral Python, from the file to labels", f"{peer:.2f} s")
             at_least(f"    the same by us, {ours:.2f} s: times as fast", peer / ours, 2, ".1f")
-            ways = {
+            ways: dict[str, Callable[[], object]] = {
                 "Python": partial(Client("").spectra.identify, cube, out, overwrite=True),
                 "command": partial(finished, *command),
                 "gRPC": partial(mesh.client().spectra.identify, cube, out, overwrite=True),

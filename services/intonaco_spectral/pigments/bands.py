@@ -26,7 +26,7 @@ def shifted(curves: Floats, by_nm: Floats) -> Floats:
     below += len(NM) * np.arange(len(curves))[:, None]
     flat = np.ravel(curves)
     low: Floats = flat[below]
-    return low + share * (flat[below + 1] - low)
+    return np.asarray((flat[below + 1] - low) * share + low)
 
 
 @cache
@@ -58,7 +58,7 @@ class Chance:
     def wave(self, length_nm: float) -> Floats:
         """Smooth curves of unit variance."""
         basis = _bumps(length_nm)
-        return self.rng.standard_normal((self.count, len(basis)), np.float32) @ basis
+        return np.asarray(self.rng.standard_normal((self.count, len(basis)), np.float32) @ basis)
 
 
 @cache

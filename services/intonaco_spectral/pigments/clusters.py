@@ -24,7 +24,8 @@ def cluster_centres(points: Floats, count: int, rng: np.random.Generator) -> Flo
     distances = np.full(len(points), np.inf)
     for luck in rng.random(min(count, len(points)) - 1):
         last = chosen[-1]
-        distances = np.minimum(distances, energy - 2 * (points @ points[last]) + energy[last])
+        from_last = points @ points[last] * -2 + energy + energy[last]
+        distances = np.minimum(distances, from_last)
         ladder = np.cumsum(np.maximum(distances, 0))
         chosen.append(int(np.searchsorted(ladder, luck * ladder[-1])))
     centres = points[chosen]

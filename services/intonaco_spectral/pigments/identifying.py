@@ -124,7 +124,7 @@ class Identifier:
         gains = shapes[:, seen] @ own / (np.square(shapes[:, seen]).sum(axis=1) + 1e-9)
         fits = gains.clip(0.6, 1.5)[:, None] * shapes + values[seen].mean()
         best = np.argsort(np.square(fits - values)[:, seen].sum(axis=1))[:4]
-        return np.where(seen, fits[best].mean(axis=0), np.nan)
+        return np.asarray(np.where(seen, fits[best].mean(axis=0), np.nan))
 
 
 def flaws_of(values: Floats) -> list[str]:

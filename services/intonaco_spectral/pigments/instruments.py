@@ -19,19 +19,23 @@ def measured(reflectance: Floats, chance: Chance) -> Floats:
     gloss = chance.between(0, 0.055) * chance.between(0, 1) ** 0.5
     gloss += is_poor * chance.between(-0.01, 0.2) * chance.between(0, 1) ** 0.5
     unevenness = 0.04 + is_poor * 0.08
-    values += gloss * (1 - unevenness * (_SLOPE + chance.wave(120)))
+    bluer = (_SLOPE + chance.wave(120)) * unevenness
+    values += (1 - bluer) * gloss
     error = 0.3 + is_poor
     tilt = chance.normal(0.06) * _SLOPE + chance.between(0, 0.03) * chance.wave(90)
     ripple = chance.between(0, 0.008) * chance.wave(12)
-    values *= np.exp(error * (chance.normal(0.18) + tilt + ripple))
+    gain = (chance.normal(0.18) + tilt + ripple) * error
+    values *= np.exp(gain)
 
     # A lamp is faint in the violet, and silicon at both ends.
     violet = np.exp((365 - NM) / chance.between(12, 35))
     infrared = np.exp((NM - 1000) / chance.between(20, 70))
     drift = violet * (0.05 + chance.normal(0.15)) + infrared * chance.normal(0.05)
-    values += drift * (is_poor + 0.3 * chance.sometimes(0.3))
-    noise = chance.by_ratio(5e-5, 6e-3) * (1 + chance.between(0, 8) * (violet + infrared))
-    return values + noise * chance.rng.standard_normal(values.shape, np.float32)
+    values += (chance.sometimes(0.3) * 0.3 + is_poor) * drift
+    least_noise = chance.by_ratio(5e-5, 6e-3)
+    noise = ((violet + infrared) * chance.between(0, 8) + 1) * least_noise
+    values += noise * chance.rng.standard_normal(values.shape, np.float32)
+    return values
 
 
 def cropped(values: Floats, chance: Chance) -> Floats:

@@ -23,7 +23,8 @@ def deciding_features(
     rows, ranks = np.nonzero(np.take_along_axis(flat, strongest, 1))
     kinds, bands = np.divmod(strongest[rows, ranks], len(NM))
 
-    window = np.exp(-0.5 * np.minimum((NM - NM[bands, None]) ** 2 / 25**2, 50))
+    away = ((NM - NM[bands, None]) / 25).clip(-7, 7)
+    window = np.exp(away**2 / -2)
     erased = values[rows] + window * ((smooth @ blurring(35))[rows] - values[rows])
     moved = shifted(levelled(values)[rows], -25 * window**0.25) + 0 * values[rows]  # keeps the NaN
     erased = np.where(kinds[:, None] < 2, moved, erased)

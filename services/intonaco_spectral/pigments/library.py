@@ -92,7 +92,9 @@ def _fitted(lessons: Floats, labels: Indices) -> _Discriminant:
     means = np.add.reduceat(taught, starts) / counts[:, None]
     within = taught - means[taught_labels]
     scatter = (within.T @ within).astype(float) / len(within)
-    scatter += np.diag(0.02 * np.diag(scatter) + 1e-3 * np.diag(scatter).mean())
+    variances = np.diag(scatter)
+    shrinkage = variances * 0.02 + variances.mean() * 1e-3
+    scatter += np.diag(shrinkage)
     weights = np.linalg.solve(scatter, means.T).astype(np.float32)
     biases = -0.5 * np.einsum("ij,ji->i", means, weights)
 

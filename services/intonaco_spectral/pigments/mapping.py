@@ -44,8 +44,8 @@ def map_pigments(
     for top, strip in scan.strips():
         progress(top / scan.height)
         answers = tree.answers(strip) if tree else judge.answers(strip.reshape(-1, strip.shape[2]))
-        for whole, part in zip((likeliest, confidence), answers, strict=True):
-            whole[top : top + len(strip)] = part.reshape(strip.shape[:2])
+        rows = slice(top, top + len(strip))
+        likeliest[rows], confidence[rows] = (it.reshape(strip.shape[:2]) for it in answers)
     return PigmentMap(likeliest, confidence)
 
 

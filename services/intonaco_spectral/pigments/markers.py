@@ -1,5 +1,7 @@
 """Narrow bands in the short-wave infrared that tell whites apart, where visible light cannot."""
 
+import math
+
 import numpy as np
 
 from intonaco_spectral.pigments.candidates import Feature
@@ -33,8 +35,8 @@ def _is_band(spectrum: Spectrum, before: int, centre: int, after: int) -> bool:
     if not all(map(len, parts)):
         return False
     left, middle, right = (float(part.mean()) for part in parts)
-    noise = np.diff(values[known & (axis >= before - 5) & (axis <= after + 5)], 2).std() / 6**0.5
+    around = known & (axis >= before - 5) & (axis <= after + 5)
+    noise = float(np.diff(values[around], 2).std()) / math.sqrt(6)
     shoulders = float(np.interp(centre, [before, after], [left, right]))
-    return middle < min(left, right) and shoulders - middle > max(
-        _SHALLOWEST * shoulders, 4 * noise
-    )
+    least_depth = max(_SHALLOWEST * shoulders, 4 * noise)
+    return middle < min(left, right) and shoulders - middle > least_depth

@@ -17,7 +17,8 @@ def layer(absorption: Floats, hiding: Floats | float, ground: Floats | float) ->
     a = 1 + absorption
     b = np.sqrt(absorption * (absorption + 2))
     b_coth = b / np.tanh(b * hiding)
-    return np.asarray((1 - ground * (a - b_coth)) / (a - ground + b_coth))
+    returned = 1 - (a - b_coth) * ground
+    return np.asarray(returned / (a - ground + b_coth))
 
 
 def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Chance) -> Floats:
@@ -39,7 +40,8 @@ def absorption_of(reflectance: Floats, hiding: float, ground: float, chance: Cha
     logs = np.interp(-inner, -table, np.log(_TRIALS))
     # Where only the surface reflects, the bands beneath are unseen.
     hidden = (reflectance < darkest + sheen).astype(np.float32) @ blurring(12)
-    logs += hidden**2 * (chance.between(0, 1.2) + 0.25 * chance.wave(22))
+    unseen = chance.between(0, 1.2) + chance.wave(22) * 0.25
+    logs += hidden**2 * unseen
     return np.asarray(_with_tails(np.exp(logs), reflectance, chance), np.float32)
 
 
@@ -56,14 +58,16 @@ def _with_tails(absorption: Floats, reflectance: Floats, chance: Chance) -> Floa
     is_sure = reflectance < np.median(reflectance[is_clear]) - 0.06
     distances = np.where(is_sure, np.abs(NM[:, None] - NM), np.inf)
     nearest = distances.argmin(axis=1)
-    inward = np.clip(nearest + 2 * np.sign(nearest - np.arange(len(NM))), 0, len(NM) - 1)
+    direction = np.sign(NM[nearest] - NM).astype(int)
+    inward = (direction * 2 + nearest).clip(0, len(NM) - 1)
     slope_per_nm = np.clip(np.log(own[:, inward] / own[:, nearest]) / (2 * STEP_NM), 0.02, 0.25)
     power = chance.by_ratio(3, 30)
     fading = (
         1 + distances.min(axis=1) * slope_per_nm * chance.by_ratio(0.8, 1.6) / power
     ) ** -power
     level = np.maximum(level, 3e-4 * own.max(axis=1, keepdims=True))
-    return own[:, nearest] * fading + level * chance.by_ratio(0.005, 1)
+    floor = level * chance.by_ratio(0.005, 1)
+    return np.asarray(own[:, nearest] * fading + floor)
 
 
 def varied(
@@ -104,9 +108,10 @@ def painted(absorption: Floats, chance: Chance, is_dye: Flags | bool = False) ->
 
     is_thin = chance.sometimes(0.35)
     depth = chance.by_ratio(0.4, 25) + 3000 * (1 - is_thin)  # optical, at the strongest band
-    hiding = depth / np.sqrt(peak * (peak + 2))
+    hiding = ((peak + 2) * peak) ** -0.5 * depth
     ground = chance.between(0.7, 0.96) * (1 - chance.between(0, 0.3) * _falling(70))
-    ground *= 1 - chance.sometimes(0.12) * (depth > 2) * chance.between(0.2, 0.95)
+    darkening = chance.sometimes(0.12) * (depth > 2) * chance.between(0.2, 0.95)
+    ground *= 1 - darkening
     inner = layer(mixed, hiding, ground)
     inner += is_thin * chance.sometimes(0.3) * chance.between(0, 0.25) * (ground - inner)
 
@@ -114,7 +119,8 @@ def painted(absorption: Floats, chance: Chance, is_dye: Flags | bool = False) ->
     body = (1 - turned_back) * inner / (1 - turned_back * inner)
     varnish = chance.sometimes(0.3) * chance.by_ratio(0.05, 1.2)
     body *= np.exp(-varnish * _falling(chance.between(40, 100)))
-    return body + _bronzing(mixed, peak, chance) * np.where(is_dye, np.float32(1), 0.15)
+    sheen = _bronzing(mixed, peak, chance) * np.where(is_dye, np.float32(1), 0.15)
+    return np.asarray(body + sheen)
 
 
 def _falling(length_nm: Floats | float) -> Floats:
@@ -124,12 +130,15 @@ def _falling(length_nm: Floats | float) -> Floats:
 def _white(chance: Chance) -> Floats:
     """K/S of a white with no edge, or with that of zinc white, anatase or rutile."""
     edge = (NM - chance.between(365, 398)) / chance.between(4, 7)
-    return chance.sometimes(0.6) * 8 / (1 + np.exp(np.minimum(edge, 30))) ** 1.3
+    falling = (np.exp(edge.clip(max=30)) + 1) ** -1.3
+    return np.asarray(chance.sometimes(0.6) * 8 * falling)
 
 
 def _bronzing(absorption: Floats, peak: Floats, chance: Chance) -> Floats:
     """A strong absorber's surface reflects less before its bands and more after them."""
     bands = (absorption / absorption.max(axis=1, keepdims=True)) ** chance.between(0.5, 1)
-    sheen = bands @ _DISPERSION + bands * (chance.between(0, 1) + 0.2 * chance.wave(25))
+    within = chance.between(0, 1) + chance.wave(25) * 0.2
+    sheen = bands @ _DISPERSION + bands * within
     sheen -= sheen.min(axis=1, keepdims=True)
-    return sheen * chance.between(0, 0.02) * np.minimum(peak / 40, 1)
+    sheen *= chance.between(0, 0.02) * (peak / 40).clip(max=1)
+    return np.asarray(sheen)

@@ -25,9 +25,11 @@ def resampling(axis_nm: Floats) -> Floats:
     padded = np.r_[np.full(4, -np.inf), axis_nm, np.full(4, np.inf)]
     around = padded[np.searchsorted(axis_nm, NM)[:, None] + np.arange(8)] - NM[:, None]
     seen = (around[:, 4] - around[:, 3] <= _WIDEST_GAP_NM) | (np.abs(around).min(axis=1) <= 1.5)
-    widths = np.maximum(2.4, 0.4 * np.sort(np.abs(around[seen]))[:, 3])
+    fourth_nearest = np.sort(np.abs(around[seen]))[:, 3]
+    widths = (fourth_nearest * 0.4).clip(min=2.4)
     away = (axis_nm[:, None] - NM[seen]) / widths
-    weights = np.exp(-0.5 * np.minimum(away * away, 25)) * (np.abs(away) < 5)
+    squares = (away * away).clip(max=25)
+    weights = np.exp(squares / -2) * (squares < 25)
     terms = [weights]
     for _ in range(4):
         terms.append(terms[-1] * away)
@@ -65,7 +67,8 @@ def is_enough(values: Floats) -> Flags:
 
 def longest_run(flags: Flags) -> Flags:
     runs = np.cumsum(~flags)
-    return np.asarray(flags & (runs == np.bincount(runs, flags).argmax()))
+    longest = np.bincount(runs, flags).argmax()
+    return np.asarray((runs == longest) & flags)
 
 
 def _trimmed(values: Floats) -> Floats:

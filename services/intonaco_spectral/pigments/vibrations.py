@@ -48,7 +48,7 @@ def peaks_of(spectrum: Spectrum) -> Floats:
     values = gaussian_filter1d(values, 0.5 * STEP / np.median(np.diff(axis)), mode="nearest")
     values = np.interp(WAVENUMBERS[seen], axis, values)
     smooth = gaussian_filter1d(values, 1.5, mode="nearest")
-    noise = 1.5 * np.median(np.abs(values - smooth))
+    noise = np.median(abs(values - smooth)) * 1.5
     baseline, _ = Baseline().asls(smooth, lam=2e4, p=0.005)
     above = np.maximum(smooth - baseline - 2 * noise - 1e-4, 0)
     # Peaks' heights change with the laser and the crystal's direction far more than their places.
@@ -59,8 +59,9 @@ def peaks_of(spectrum: Spectrum) -> Floats:
 def _despiked(values: Floats) -> Floats:
     """A cosmic ray lights one point, and leaves both its neighbours dark."""
     near, around = median_filter(values, 3), median_filter(values, 21)
-    noise = 1.5 * np.median(np.abs(np.diff(values)))
-    is_spike = values - near > 8 * np.maximum(noise, np.abs(near - around))
+    noise = np.median(abs(np.diff(values))) * 1.5
+    neighbours = abs(near - around).clip(min=noise)
+    is_spike = values - near > neighbours * 8
     return np.where(is_spike, near, values)
 
 
@@ -111,9 +112,8 @@ class PeakLibrary:
         for at in range(0, len(self._owner), 1 + len(self._owner) // 100):
             if self._peaks.heights[at].any():
                 own = np.where(self._peaks.seen[at] > 0, self._peaks.heights[at], np.nan)
-                nearest.append(
-                    self._likeness(own)[0][self._owner != self._owner[at]].max(initial=0)
-                )
+                others = self._likeness(own)[0][self._owner != self._owner[at]]
+                nearest.append(float(others.max(initial=0)))
         return float(np.quantile(nearest, 0.7))
 
     def _likeness(self, heights: Floats) -> tuple[Floats, Floats]:
@@ -126,17 +126,19 @@ class PeakLibrary:
         # Agreement over a part of the peaks is weaker evidence than agreement over all.
         own_share = own_energy / np.nansum(heights**2)
         their_share = their_energy / (self._squares.sum(axis=1, keepdims=True) + 1e-9)
-        cosines *= own_share**0.12 * their_share**0.08 * (1 - 0.005 * np.square(_SHIFTS))
+        trust = 1 - np.square(_SHIFTS) * 0.005
+        cosines *= own_share**0.12 * their_share**0.08 * trust
         return cosines.max(axis=1), np.array(_SHIFTS)[cosines.argmax(axis=1)]
 
     def _fitted(self, at: int, shifts: Floats, heights: Floats) -> Floats:
         curve = np.roll(self._peaks.heights[at], shifts[at]) * ~np.isnan(heights)
         scale = np.nansum(curve * heights) / (curve @ curve + 1e-9)
-        return np.where(self._peaks.seen[at] > 0, curve * scale, np.nan)
+        return np.asarray(np.where(self._peaks.seen[at] > 0, curve * scale, np.nan))
 
     def _remainder(self, heights: Floats, nearest: Floats, name: str) -> str:
         """What the peaks that the first candidate lacks look like: a binder, or another pigment."""
-        rest = np.maximum(heights - 1.3 * gaussian_filter1d(np.nan_to_num(nearest), 1), 0)
+        explained = gaussian_filter1d(np.nan_to_num(nearest), 1) * 1.3
+        rest = np.maximum(heights - explained, 0)
         if np.nansum(rest**2) < 0.08 * np.nansum(heights**2):
             return ""
         likeness, _ = self._likeness(rest)

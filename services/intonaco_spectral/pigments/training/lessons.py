@@ -103,9 +103,11 @@ class Lessons:
 
 def _visible_share(absorption: Floats, other: Floats) -> Floats:
     """How much of a mixture's look is owed to the other pigment."""
-    both = 1 / (1 + 2 * (absorption + other))
-    own_effect = np.square(1 / (1 + 2 * other) - both)[:, 8:68].sum(axis=1)
-    other_effect = np.square(1 / (1 + 2 * absorption) - both)[:, 8:68].sum(axis=1)
+    alone, other_alone, both = (
+        (it[:, 8:68] * 2 + 1) ** -1 for it in (absorption, other, absorption + other)
+    )  # roughly their reflectance, in visible light
+    own_effect = np.square(other_alone - both).sum(axis=1)
+    other_effect = np.square(alone - both).sum(axis=1)
     return np.asarray(other_effect / (own_effect + other_effect + 1e-12))
 
 
@@ -116,7 +118,8 @@ def _invented(absorption: Floats, chance: Chance) -> Floats:
     for share in 1, 0.7, 0.6, 0.4:
         distance = (NM - chance.between(350, 850)) / chance.by_ratio(15, 110)
         height = chance.sometimes(share) * chance.by_ratio(0.5, 20)
-        bands += height * np.exp(-np.minimum(np.abs(distance) ** chance.between(1.5, 3), 30))
+        exponent = (np.abs(distance) ** chance.between(1.5, 3)).clip(max=30)
+        bands += height * np.exp(-exponent)
     is_moved = chance.sometimes(0.4) > 0
     return np.where(is_moved, shifted(absorption, away_nm), bands)
 

@@ -84,7 +84,7 @@ def open_samples(folder: Path) -> list[Sample]:
 def spectra_in(path: Path) -> list[Spectrum]:
     header, data = header_and_data(path)
     beside = [(it.name, listed_axis(File(it, it.name))) for it in axes_beside(data)]
-    file = File(data, data.name, header and File(header, header.name))
+    file = File(data, data.name, File(header, header.name) if header else None)
     with tempfile.TemporaryDirectory() as scratch:
         return open_measured(file, Given(axes_beside=beside), Path(scratch)).spectra
 
@@ -101,7 +101,8 @@ def _ntnu(folder: Path) -> Iterator[Sample]:
     red = shades[np.isin(numbers, ["21120", "21130", "21140"]), 3].mean(axis=0)
     stray = np.where(NM < 500, red - red[NM == 500], 0)
     brightness = np.nanmean(shades, 2, keepdims=True)
-    shades -= stray * np.sqrt(brightness / np.nanmean(red)) * np.minimum(brightness / 0.2, 1)
+    share = (brightness / np.nanmean(red)) ** 0.5 * (brightness / 0.2).clip(max=1)
+    shades -= stray * share
     # Lemon yellows are clear above 570 nm, so what shows there is the paper.
     yellows = np.isin(numbers, ["21010", "21020", "21030", "23300", "23850", "43910"])
     paper = np.median(shades[yellows, 3], axis=0)
