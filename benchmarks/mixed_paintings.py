@@ -44,7 +44,8 @@ def painted(
         shares[(passages == passage)[..., None] & absent] = 0
     fractions = shares / shares.sum(axis=-1, keepdims=True)
     thickness = np.exp(0.4 * field(0.03))
-    mixed = np.tensordot(fractions * thickness[..., None], coefficients, 1)
+    amounts = fractions * thickness[..., None]
+    mixed = np.tensordot(amounts, coefficients, 1)
     cube = reflectance(mixed[..., 0, :], mixed[..., 1, :], ground)
     return Painting(
         (cube + rng.normal(0, noise, cube.shape)).astype(np.float32), fractions, thickness

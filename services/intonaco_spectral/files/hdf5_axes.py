@@ -98,7 +98,9 @@ def _energies(near: dict[str, Any], channels: int, source: str) -> Floats | None
             return offset + gain * at
         # PyMca writes 0, 1, 0 for no calibration.
         if values is not None and values.shape in ((2,), (3,)) and 1e-3 < values[1] < 0.2:
-            return np.asarray(np.polyval(values[::-1], at))
+            highest_first = values[::-1]
+            energies = np.polyval(highest_first, at)
+            return np.asarray(energies)
     offsets, gains = (
         _named(pattern, near)
         for pattern in (r"(energy_)?(offset|zero)(_kev)?", r"(energy_)?(gain|slope)(_kev\w*)?")

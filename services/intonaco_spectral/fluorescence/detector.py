@@ -43,7 +43,7 @@ class Detector:
         self._add_peaks(counts, edges, energies, 1 - escaped, plain=False)
         self._add_peaks(counts, edges, np.maximum(energies - ESCAPE_KEV, 0), escaped, plain=True)
         if self.shelf:
-            below = np.clip(edges / energies[:, None], 0, 1)
+            below = (edges / energies[:, None]).clip(0, 1)
             counts = (1 - self.shelf) * counts + self.shelf * np.diff(below, axis=1)
         return counts
 

@@ -146,7 +146,8 @@ class Estimate:
         fractions, paints = self.fractions, self._paints
         slopes = fractions[:, :, None] * (np.eye(paints) - fractions[:, None])
         variance = np.vecdot(slopes @ left[:, :paints, :paints], slopes)
-        return np.asarray(np.sqrt(np.maximum(variance, 0)))
+        deviation: Floats = variance.clip(min=0) ** 0.5
+        return deviation
 
     def _scalar_covariance(self) -> Floats:
         coats, paints = self.coats, self._paints

@@ -53,7 +53,8 @@ def strength_factors(palette: Palette) -> Floats:
     weights = np.exp(palette.constants)
     weights /= weights.sum(axis=1, keepdims=True)
     variances = np.vecdot(weights, np.matvec(palette.covariance, weights))
-    return np.asarray(np.exp(np.sqrt(np.maximum(variances, 0))))
+    deviations = np.maximum(variances, 0) ** 0.5
+    return np.exp(deviations)
 
 
 def _tested(paint_out: PaintOut, whole: Palette) -> HeldOut:

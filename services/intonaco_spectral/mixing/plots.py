@@ -39,7 +39,7 @@ def draw_fits(
 
 def draw_palette(path: Path, title: str, palette: Palette, determined: Sequence[bool]) -> None:
     figure, panels = _grid(title, len(palette.paints), 0.55)
-    spreads = np.sqrt(np.maximum(np.einsum("pii->pi", palette.covariance), 0))
+    spreads = np.einsum("pii->pi", palette.covariance).clip(min=0) ** 0.5
     for at, panel in enumerate(panels):
         factors = np.exp(spreads[at]).reshape(2, -1)
         lines = []

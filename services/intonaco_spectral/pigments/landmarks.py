@@ -72,7 +72,9 @@ def _landmarks(smooth: Floats, seen: Flags) -> tuple[Floats, Floats]:
 
 def _highest_within(curves: Floats | Flags, reach: int) -> Floats:
     padded = np.pad(curves, ((0, 0), (reach, reach)), "edge")
-    return np.asarray(np.max([padded[:, at : at + len(NM)] for at in range(2 * reach + 1)], 0))
+    moves = [padded[:, at : at + len(NM)] for at in range(2 * reach + 1)]
+    highest: Floats = np.stack(moves).max(axis=0)
+    return highest
 
 
 def _is_highest(curves: Floats, reach: int) -> Flags:

@@ -46,7 +46,8 @@ def write_pigment_map(
     for name, codes in ("pigments", matched), ("likeliest", likeliest):
         tifffile.imwrite(path_of(f"{name}.tif"), codes, photometric="minisblack", metadata=None)
         parts = np.array_split(codes.ravel(), 1 + codes.size // 2**20)  # bincount widens its input
-        shares.append(sum(np.bincount(it, minlength=len(names) + 1) for it in parts) / codes.size)
+        counts = np.array([np.bincount(it, minlength=len(names) + 1) for it in parts])
+        shares.append(counts.sum(axis=0) / codes.size)
     write_map(path_of("confidence.tif"), found.confidence)
     areas = [
         Area(name, code, float(shares[0][code]), float(shares[1][code]))

@@ -124,7 +124,8 @@ def painted(absorption: Floats, chance: Chance, is_dye: Flags | bool = False) ->
 
 
 def _falling(length_nm: Floats | float) -> Floats:
-    return np.asarray(np.exp((400 - NM) / length_nm))
+    exponent = (400 - NM) / length_nm
+    return np.exp(exponent)
 
 
 def _white(chance: Chance) -> Floats:

@@ -132,8 +132,10 @@ class PeakLibrary:
 
     def _fitted(self, at: int, shifts: Floats, heights: Floats) -> Floats:
         curve = np.roll(self._peaks.heights[at], shifts[at]) * ~np.isnan(heights)
-        scale = np.nansum(curve * heights) / (curve @ curve + 1e-9)
-        return np.asarray(np.where(self._peaks.seen[at] > 0, curve * scale, np.nan))
+        shared, own = float(np.nansum(curve * heights)), float(curve @ curve)
+        scale = shared / (own + 1e-9)
+        curve[self._peaks.seen[at] == 0] = np.nan
+        return np.asarray(curve * scale)
 
     def _remainder(self, heights: Floats, nearest: Floats, name: str) -> str:
         """What the peaks that the first candidate lacks look like: a binder, or another pigment."""

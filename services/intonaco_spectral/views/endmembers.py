@@ -128,4 +128,6 @@ class Blocks:
 def _median_of_threes(values: Floats) -> Floats:
     """Along the last axis."""
     first, second, third = (values[..., at : values.shape[-1] // 3 * 3 : 3] for at in range(3))
-    return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
+    lower, higher = np.minimum(first, second), np.maximum(first, second)
+    capped = np.minimum(higher, third)
+    return np.maximum(lower, capped)

@@ -94,7 +94,9 @@ def _scattered(
         band_kev[: beam.steps] = np.gradient(energies[: beam.steps])
         blur = np.hypot(0.65 * band_kev, width * energies)
         sigmas = np.hypot(instrument.detector.sigma_kev(energies), blur)
-        shapes = np.diff(ndtr((edges - energies[:, None]) / sigmas[:, None]))
+        away = (edges - energies[:, None]) / sigmas[:, None]
+        below = ndtr(away)
+        shapes = np.diff(below)
         spectra += (photons * instrument.efficiency(energies)) @ shapes
     return spectra
 
