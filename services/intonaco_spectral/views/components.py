@@ -28,11 +28,8 @@ def principal_components(pixels: Floats, count: int, *, are_counts: bool = False
     bands = pixels.shape[1]
     count = min(count, bands)
     mean = pixels.mean(axis=0, dtype=float)
-    scale = (
-        1 / np.sqrt(np.maximum(mean, 0.05 * np.abs(mean).mean() + 1e-9))
-        if are_counts
-        else np.ones(bands)
-    )
+    faintest = np.abs(mean).mean() * 0.05 + 1e-9
+    scale = mean.clip(min=faintest) ** -0.5 if are_counts else np.ones(bands)
     centred = pixels - mean.astype(np.float32)
     peak = max(float(centred.max()), -float(centred.min())) or 1  # so that no square overflows
     centred *= (scale / peak).astype(np.float32)
