@@ -29,11 +29,14 @@ lint: setup
 	$(BIN)/python protos/build.py build/contracts.binpb
 	$(BIN)/buf lint build/contracts.binpb --config protos/buf.yaml
 
+# Tests of servers and serial lines keep time, so they have the machine to themselves.
 test: lint
-	$(BIN)/pytest -m 'not full'
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m 'not full' -n 2 --dist loadfile \
+		--ignore tests/mesh --ignore tests/bridge
+	$(BIN)/pytest -m 'not full' tests/mesh tests/bridge
 
-test-full: lint
-	$(BIN)/pytest
+test-full: test
+	$(BIN)/pytest -m full
 
 failure-test: setup
 	$(BIN)/pytest tests/mesh/test_failures.py tests/mesh/test_probe_failures.py

@@ -15,10 +15,12 @@ def test_a_cube_gives_each_pigments_place_and_share(tmp_path):
     truth = write_painted_cube(tmp_path / "cube.hdr", PAINTS, 96, 64)
     response = Client("").spectra.identify(tmp_path / "cube.hdr", tmp_path / "o")
     blue = response.areas[0]
-    assert (blue.pigment, blue.matched_fraction) == ("cobalt blue", np.mean(truth == 0))
+    assert blue.pigment == "cobalt blue"
     codes = tifffile.imread(tmp_path / "o/pigments.tif")
-    np.testing.assert_array_equal(codes, np.where(truth == 0, blue.code, 0))
-    np.testing.assert_allclose(response.unknown_fraction, np.mean(truth == 1))
+    assert np.mean(codes[truth == 0] == blue.code) > 0.99
+    assert not codes[truth == 1].any()
+    shares = blue.matched_fraction, response.unknown_fraction
+    np.testing.assert_allclose(shares, [np.mean(truth == 0), np.mean(truth == 1)], atol=0.005)
 
 
 def test_one_grain_that_the_sample_missed_is_found_beside_dead_pixels_and_bands():

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
@@ -65,6 +66,8 @@ class ElementFit:
         return max(own, key=lambda group: group.counts / group.sigma)
 
 
+# More threads only spin on matrices this small, and would make the result depend on their number.
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementFit:
     """Fit a spectrum in keV. Elements in `include` stay in the fit, found or not.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
@@ -84,6 +85,7 @@ def cube_sum(scan: Scan, progress: Callable[[float], None]) -> CubeSum:
     return CubeSum(spectrum, pixel_count, scale)
 
 
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def map_elements(
     scan: Scan, scratch: Path, asked: Collection[str] = (), progress: Progress = lambda *_: None
 ) -> tuple[ElementFit, list[ElementMap]]:

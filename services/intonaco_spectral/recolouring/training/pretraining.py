@@ -114,7 +114,6 @@ def pretrain(images: Path, cube_count: int, step_count: int, batch: int, out: Pa
     lessons = [lesson(pictures, seed) for seed in range(cube_count)]
     print(f"{cube_count} cubes in {time.monotonic() - started:.0f} s", flush=True)
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     network = Network()
     optimiser = Optimiser(network, lambda _: 3e-3, 0.995)
     device = optimiser.device
@@ -142,4 +141,5 @@ if __name__ == "__main__":
     parser.add_argument("--batch", type=int, default=12)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     asked = parser.parse_args()
+    torch.set_flush_denormal(True)
     pretrain(asked.images, asked.cubes, asked.steps, asked.batch, asked.out)
