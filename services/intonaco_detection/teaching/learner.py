@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from intonaco_detection.classes import CRACK
 from intonaco_detection.teaching.features import LOGITS, Features
 from intonaco_detection.teaching.lessons import PAINTED_SOUND, UNPAINTED, Lessons
 from intonaco_io.arrays import Flags, Floats
+from intonaco_io.threads import on_one_thread
 
 HIDDEN = 32
 _BATCH = 64  # places painted as the class, painted otherwise, and twice as many unpainted
@@ -47,7 +47,7 @@ class Correction:
 
 
 # These products are so small that more threads only spin, and on a busy machine take far longer.
-@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+@on_one_thread
 def learn(
     lessons: Lessons, classes: list[str], groups: list[tuple[int, float]]
 ) -> dict[str, Correction]:

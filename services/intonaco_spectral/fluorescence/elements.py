@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
+from intonaco_io.threads import on_one_thread
 from intonaco_spectral.fluorescence.calibration import Calibration
 from intonaco_spectral.fluorescence.counting import (
     NOT_COUNTS,
@@ -66,8 +66,7 @@ class ElementFit:
         return max(own, key=lambda group: group.counts / group.sigma)
 
 
-# More threads only spin on matrices this small, and would make the result depend on their number.
-@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+@on_one_thread
 def find_elements(spectrum: Spectrum, include: Collection[str] = ()) -> ElementFit:
     """Fit a spectrum in keV. Elements in `include` stay in the fit, found or not.
 

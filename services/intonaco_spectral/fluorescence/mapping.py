@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
+from intonaco_io.threads import on_one_thread
 from intonaco_spectral.fluorescence.counting import NOT_COUNTS, counts_per_unit
 from intonaco_spectral.fluorescence.elements import ElementFit, find_elements
 from intonaco_spectral.fluorescence.filters import Lines, filters, lines_of
@@ -85,7 +85,7 @@ def cube_sum(scan: Scan, progress: Callable[[float], None]) -> CubeSum:
     return CubeSum(spectrum, pixel_count, scale)
 
 
-@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+@on_one_thread
 def map_elements(
     scan: Scan, scratch: Path, asked: Collection[str] = (), progress: Progress = lambda *_: None
 ) -> tuple[ElementFit, list[ElementMap]]:

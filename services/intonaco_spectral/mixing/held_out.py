@@ -54,7 +54,8 @@ def strength_factors(palette: Palette) -> Floats:
     weights /= weights.sum(axis=1, keepdims=True)
     variances = np.vecdot(weights, np.matvec(palette.covariance, weights))
     deviations = np.maximum(variances, 0) ** 0.5
-    return np.exp(deviations)
+    factors: Floats = np.exp(deviations)
+    return factors
 
 
 def _tested(paint_out: PaintOut, whole: Palette) -> HeldOut:
