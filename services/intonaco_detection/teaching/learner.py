@@ -46,7 +46,6 @@ class Correction:
         return (255.99 * _sigmoid(logits)).astype(np.uint8)
 
 
-# These products are so small that more threads only spin, and on a busy machine take far longer.
 @on_one_thread
 def learn(
     lessons: Lessons, classes: list[str], groups: list[tuple[int, float]]
