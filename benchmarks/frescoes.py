@@ -12,6 +12,7 @@ from benchmarks.surveys import TAPS
 from intonaco_io.arrays import Flags
 
 IMAGES = TAPS.parent / "images"
+IMAGING = TAPS.parent / "imaging"
 GREEN, RED, BLUE = (0, 255, 0), (255, 0, 0), (0, 0, 255)
 _MASKED = {
     "damage-real/test/fresco_lusuria": "loss",

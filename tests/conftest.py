@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from benchmarks.frescoes import IMAGES
+from benchmarks.frescoes import IMAGES, IMAGING
 from benchmarks.spectral_sets import SPECTRA
 from benchmarks.surveys import TAPS, simulated, write_labels
 from intonaco import Client
@@ -47,6 +47,13 @@ def real_images():
     if not IMAGES.is_dir():
         pytest.skip(f"no real pictures in {IMAGES}")
     return IMAGES
+
+
+@pytest.fixture(scope="session")
+def real_imaging():
+    if not IMAGING.is_dir():
+        pytest.skip(f"no real technical images in {IMAGING}")
+    return IMAGING
 
 
 @pytest.fixture(scope="session")

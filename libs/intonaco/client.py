@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from intonaco.analyses import Runner
 from intonaco.damage import Damage
+from intonaco.imaging import Imaging
 from intonaco.restoration import Restoration
 from intonaco.spectra import Spectra, Xrf
 from intonaco.taps import Taps
@@ -31,6 +32,7 @@ class Client:
         runner = Runner(self._gateway)
         self.taps, self.damage, self.restore = Taps(runner), Damage(runner), Restoration(runner)
         self.spectra, self.xrf = Spectra(runner), Xrf(runner)
+        self.image = Imaging(runner)
 
     @property
     def has_server(self) -> bool:

@@ -13,6 +13,7 @@ from intonaco.v1.result_pb2 import Artifact, ResultRecord, Transform
 from intonaco.version import FORMAT_VERSION, __version__
 
 if TYPE_CHECKING:
+    from intonaco_io.frames import Frame
     from intonaco_io.rasters import Picture
 
 Progress = Callable[[float, str], None]  # the fraction done, and the stage in words
@@ -38,6 +39,7 @@ class Workspace:
         self.scratch = scratch  # emptied when the job ends
         self.model = ""  # the method or model that answered, for the provenance
         self.placements: dict[str, Transform] = {}
+        self.frame: Frame | None = None  # of the result's pictures
 
     def read(self, artifact: Artifact) -> Path:
         return self._fetch(artifact)
@@ -74,6 +76,8 @@ def run_analysis(rpc: str, request: Message, workspace: Workspace) -> Any:
     record: ResultRecord = response.record
     record.format_version = FORMAT_VERSION
     record.files.extend(describe(path) for path in sorted(workspace.outputs.iterdir()))
+    if (frame := workspace.frame) and (frame.left_mm or frame.top_mm):
+        record.transform.matrix[:] = 1, 0, frame.left_mm, 0, 1, frame.top_mm, 0, 0, 1
     provenance = record.provenance
     provenance.rpc, provenance.model, provenance.software_version = (
         rpc,

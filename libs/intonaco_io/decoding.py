@@ -10,6 +10,7 @@ import numpy as np
 import pyvips
 
 from intonaco_io.errors import InputError
+from intonaco_io.frames import take_frame
 from intonaco_io.picture_formats import loaded
 from intonaco_io.pixel_store import WORKING_SIDE_PX, PixelStore, tiles
 from intonaco_io.tones import COLOUR_BANDS, Space, Tones, tones_of
@@ -65,9 +66,12 @@ def _decoded(image: pyvips.Image, name: str, scratch: Path) -> tuple[PixelStore,
     tones, assumptions = tones_of(space, store.dtype, lowest, highest, profile)
     store = _upright(store, orientation)
     store.px_per_mm = (image.yres, image.xres) if orientation > 4 else (image.xres, image.yres)
+    store_size = store.width, store.height
     for field in {TIFF_DESCRIPTION, PNG_DESCRIPTION}.intersection(image.get_fields()):
         with suppress(UnicodeDecodeError):  # another program's, in its own encoding
-            if (description := image.get(field)).startswith(HYPOTHESIS):
+            store.frame, description, faults = take_frame(image.get(field), *store_size)
+            notes += faults
+            if description.startswith(HYPOTHESIS):
                 store.reconstruction = description.removeprefix(HYPOTHESIS).strip()[:4000]
                 notes.append("is a reconstruction itself, so not all of it is the painting")
     return store, tones, notes + assumptions

@@ -13,6 +13,8 @@ import pyvips
 import tifffile
 from numpy.typing import DTypeLike
 
+from intonaco_io.frames import Frame
+
 MOST_BYTES_IN_MEMORY = 16 * 2**20
 WORKING_SIDE_PX = 1024
 
@@ -64,6 +66,7 @@ class PixelStore:
         self.width, self.height, self.bands, self.dtype = width, height, bands, np.dtype(dtype)
         self.scratch = scratch
         self.px_per_mm = 1.0, 1.0  # as its file states, which need not be true of the painting
+        self.frame: Frame | None = None  # if its file says that it is true to scale
         self.reconstruction = ""  # how it was made, if its file says that it is one
         self.size_bytes = width * height * bands * self.dtype.itemsize
         self._array: np.ndarray | None = None

@@ -8,8 +8,9 @@ import pyvips
 from PIL import Image
 
 from intonaco_io.arrays import Flags
-from intonaco_io.decoding import PNG_DESCRIPTION, TIFF_DESCRIPTION, decode, value_range
+from intonaco_io.decoding import HYPOTHESIS, PNG_DESCRIPTION, TIFF_DESCRIPTION, decode, value_range
 from intonaco_io.errors import InputError
+from intonaco_io.frames import Frame
 from intonaco_io.pixel_store import WORKING_SIDE_PX, PixelStore, tiles
 from intonaco_io.tones import COLOUR_BANDS, Space, Tones, full_scale, rescaled, tones_of
 
@@ -37,7 +38,8 @@ class Picture:
         self.has_alpha = store.bands > COLOUR_BANDS[tones.space]
         self.bit_depth = 8 * store.dtype.itemsize
         self._fits_png = tones.space != "CMYK" and store.dtype in (np.uint8, np.uint16)
-        self.tones = tones
+        self.tones, self.frame = tones, store.frame
+        self.bands, self.dtype = store.bands, store.dtype
         self._store = store
         self._shrunk: dict[int, Picture] = {}
 
@@ -48,6 +50,21 @@ class Picture:
         space: Space = "grey" if store.bands < 3 else "RGB"
         colours = np.atleast_3d(array)[..., : COLOUR_BANDS[space]]
         return cls(name, store, tones_of(space, store.dtype, *value_range(colours), None)[0])
+
+    def blank(self, width: int, height: int, frame: Frame | None) -> Picture:
+        """Zeros, of this picture's type and tones, to be filled by `write_samples`."""
+        own = self._store
+        store = PixelStore(width, height, own.bands, own.dtype, own.scratch)
+        store.frame, store.reconstruction = frame, own.reconstruction
+        return Picture(self.name, store, self.tones)
+
+    def blank_layer(self, bands: int = 1, dtype: type[np.generic] = np.uint16) -> Picture:
+        """Zeros, of this picture's size and frame: grey or sRGB, perhaps with alpha."""
+        store = PixelStore(self.width, self.height, bands, dtype, self._store.scratch)
+        store.frame, store.reconstruction = self.frame, self._store.reconstruction
+        return Picture(
+            self.name, store, Tones("grey" if bands < 3 else "RGB", 0, full_scale(dtype))
+        )
 
     def samples(self, left: int, top: int, width: int, height: int) -> np.ndarray:
         """(height, width, bands) as stored: the file's own type, colour space and alpha."""
@@ -66,6 +83,14 @@ class Picture:
     def rgb_floats(self, left: int, top: int, width: int, height: int) -> np.ndarray:
         """(height, width, 3) float32 sRGB from 0 to 1, with 16 bits of precision."""
         return self.tones.srgb(self.samples(left, top, width, height), np.float32)
+
+    def greys(self, left: int, top: int, width: int, height: int) -> np.ndarray:
+        """(height, width) float32 from 0 to 1: the band, or the mean of three, not managed."""
+        samples, tones = self.samples(left, top, width, height), self.tones
+        if self.is_grey:
+            return rescaled(samples[..., 0], tones.black, tones.white, np.float32)
+        red, green, blue = tones.plain(samples, np.float32).transpose(2, 0, 1)
+        return np.asarray((red + green + blue) / 3)
 
     def rgba(self, left: int, top: int, width: int, height: int) -> np.ndarray:
         """(height, width, 4) uint8 with straight alpha and no colour management."""
@@ -113,8 +138,13 @@ class Picture:
     def save(self, path: Path, description: str = "") -> None:
         """As PNG if `path` says so, else as TIFF: upright, with its samples and its profile."""
         if self._store.reconstruction:
+            if not description.startswith(HYPOTHESIS):
+                description = f"{HYPOTHESIS} {description}".strip()
             description += f" Its input was a reconstruction too: {self._store.reconstruction}"
         across, down = self._store.px_per_mm
+        if self.frame:
+            across = down = 1 / self.frame.pixel_mm
+            description = f"{description} {self.frame.words(self.width, self.height)}".strip()
         image = self.tones.tagged(self._store.as_vips()).copy(xres=across, yres=down)
         if path.suffix.lower() != ".png":
             if description:

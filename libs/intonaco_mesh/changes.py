@@ -53,7 +53,8 @@ def layer_with_captures(resources: Resources, draft: Layer, response: Any) -> li
     layer.response.Pack(response)
     layer.provenance.CopyFrom(provenance)
     layer.title = layer.title or _title(provenance)
-    layer.transform.matrix[:] = list(layer.transform.matrix) or IDENTITY
+    stated = layer.transform.matrix or response.record.transform.matrix
+    layer.transform.matrix[:] = list(stated) or IDENTITY
     layer.ClearField("captures")
 
     captures = {}

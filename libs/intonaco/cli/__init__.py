@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from intonaco.cli import damage, mesh, probe, record, restore, spectra, taps
+from intonaco.cli import damage, imaging, mesh, probe, record, restore, spectra, taps
 from intonaco.version import __version__
 from intonaco_io.errors import IntonacoError
 
@@ -30,6 +30,7 @@ class _Explained(click.Group):
         taps.taps,
         probe.probe,
         damage.damage,
+        imaging.image,
         restore.restore,
         spectra.spectra,
         spectra.xrf,

@@ -9,6 +9,7 @@ from functools import partial
 
 from PIL import ImageColor
 
+from intonaco.scales import check_scale, frame_picture
 from intonaco.v1 import damage_pb2 as pb
 from intonaco.v1.result_pb2 import Artifact
 from intonaco.workspace import Workspace
@@ -17,7 +18,6 @@ from intonaco_detection.classes import MOST_CLASSES, Colour, class_name
 from intonaco_detection.detection import UNCERTAIN, Detection, detect
 from intonaco_detection.handlers.choice import MODEL_FILE, chosen_model, class_messages
 from intonaco_detection.handlers.quantities import report_quantities
-from intonaco_detection.handlers.scale import check_scale, place
 from intonaco_detection.model import MOST_CHANNELS, Model
 from intonaco_detection.subject import Subject
 from intonaco_detection.teaching.rounds import teach
@@ -41,7 +41,7 @@ def detect_damage(request: pb.DetectDamageRequest, workspace: Workspace) -> pb.D
 
     picture, *channels = map(workspace.picture, (request.picture, *channel_files))
     placed = request.picture, *request.strokes, *channel_files
-    pixel_mm = place(request, picture.width, placed, workspace)
+    pixel_mm = frame_picture(request, picture, placed, workspace).pixel_mm
     layers = [
         read_strokes(workspace.picture(file), picture, model.colours, workspace.scratch)
         for file in request.strokes

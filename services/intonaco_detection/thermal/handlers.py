@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from intonaco.scales import check_scale, place
 from intonaco.v1 import thermography_pb2 as pb
 from intonaco.workspace import Workspace
-from intonaco_detection.handlers.scale import check_scale, place
 from intonaco_detection.thermal import drawing, outputs
 from intonaco_detection.thermal.analysis import DEFAULT_METHOD, Analysis, Method, analyse
 from intonaco_detection.thermal.sequences import Sequence, read_sequence
@@ -34,7 +34,8 @@ def analyse_thermal(
         workspace.stage(0, 0.4, "reading the frames"),
     )
     count, rows, columns = sequence.frames.shape
-    pixel_mm = place(request, columns, [request.sequence], workspace)
+    frame = place(request, columns, [request.sequence], workspace)
+    pixel_mm = frame.pixel_mm if frame else 0
     response = pb.AnalyseThermalResponse(
         frame_count=count,
         width_px=columns,

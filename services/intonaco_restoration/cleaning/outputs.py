@@ -12,13 +12,13 @@ from pykdtree.kdtree import KDTree
 from intonaco_io.arrays import Flags, Floats
 from intonaco_io.colorimetry import ciede2000, lab_of, srgb_of
 from intonaco_io.decoding import HYPOTHESIS
+from intonaco_io.panels import save_sheet
 from intonaco_io.planes import Plane, tiles
 from intonaco_io.tables import write_table
 from intonaco_restoration.cleaning.film import Film
 from intonaco_restoration.cleaning.removal import Removal
 from intonaco_restoration.cleaning.sampling import Marked, Overview, tiles_of
 from intonaco_restoration.cleaning.views import Photograph, Tiles, View
-from intonaco_restoration.sheet import save_sheet
 
 UNLIKE_CIELAB = 10
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from intonaco_io.panels import PANEL_PX, save_sheet
 from intonaco_io.pixel_store import WORKING_SIDE_PX
 from intonaco_io.planes import Plane, Window, tiles
 from intonaco_io.rasters import Picture
-from intonaco_restoration.sheet import PANEL_PX, save_sheet
 
 _DETAIL_PX = 500
 _SURE, _EVEN, _DOUBTFUL = (0, 114, 178), (240, 228, 66), (213, 60, 0)

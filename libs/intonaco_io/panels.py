@@ -1,4 +1,4 @@
-"""The before-and-after sheet, which says on its face that it is a reconstruction."""
+"""A sheet of captioned panels, such as before and after."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,15 +14,22 @@ PANEL_PX = 1000  # the longest side of a panel
 _MARGIN, _LINE, _LEAST_WIDTH = 16, 30, 330
 
 
-def save_sheet(path: Path, rows: Sequence[Sequence[tuple[str, np.ndarray]]]) -> None:
-    """Rows of captioned 8-bit sRGB panels."""
+def save_sheet(
+    path: Path, rows: Sequence[Sequence[tuple[str, np.ndarray]]], title: str = HYPOTHESIS
+) -> None:
+    """Rows of 8-bit sRGB panels. Unless it has a title, it says that it is a reconstruction."""
     step = max(_LEAST_WIDTH, *(rgb.shape[1] for row in rows for _, rgb in row)) + _MARGIN
     heights = [max(len(rgb) for _, rgb in row) + _LINE + _MARGIN for row in rows]
     top = _MARGIN + _LINE + 6
     size = _MARGIN + step * max(2, *map(len, rows)), top + sum(heights)
     sheet = Image.new("RGB", size, "white")
     pen = ImageDraw.Draw(sheet)
-    pen.text((_MARGIN, _MARGIN), HYPOTHESIS, "#a01818", typeface(21, "Semibold"))
+    pen.text(
+        (_MARGIN, _MARGIN),
+        title,
+        "#a01818" if title == HYPOTHESIS else "#222222",
+        typeface(21, "Semibold"),
+    )
     for row, height in zip(rows, heights, strict=True):
         for column, (caption, rgb) in enumerate(row):
             left = _MARGIN + column * step
@@ -30,5 +37,5 @@ def save_sheet(path: Path, rows: Sequence[Sequence[tuple[str, np.ndarray]]]) -> 
             sheet.paste(Image.fromarray(rgb), (left, top + _LINE))
         top += height
     metadata = PngInfo()
-    metadata.add_text("Description", HYPOTHESIS)
+    metadata.add_text("Description", title)
     sheet.save(path, compress_level=1, pnginfo=metadata)

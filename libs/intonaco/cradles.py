@@ -1,0 +1,5 @@
+from intonaco.analyses import Runner
+
+
+class Cradles:
+    _runner: Runner

@@ -1,0 +1,5 @@
+from intonaco.analyses import Runner
+
+
+class PictureChanges:
+    _runner: Runner

@@ -1,0 +1,5 @@
+from intonaco.analyses import Runner
+
+
+class XraySeparation:
+    _runner: Runner

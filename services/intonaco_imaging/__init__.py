@@ -1,0 +1,1 @@
+"""Technical imaging: every picture in one frame, and what lies under the paint."""

@@ -1,0 +1,62 @@
+"""Where a picture shows the surface, and where it is only filled out to its frame."""
+
+import cv2
+import numpy as np
+
+from intonaco_io.arrays import Flags
+from intonaco_io.planes import Window, tiles
+from intonaco_io.rasters import Picture
+
+_OVERVIEW_PX = 2048
+
+
+class Coverage:
+    """No data: what is transparent, or exactly zero and joined to the picture's edge."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
+        self._step = step = -(-max(picture.width, picture.height) // _OVERVIEW_PX)
+        self._near_filling: Flags | None = None
+        width, height = picture.width, picture.height
+        sides = (0, 0, width, 1), (0, height - 1, width, 1), (0, 0, 1, height)
+        if not any(self._is_zero(*side).any() for side in (*sides, (width - 1, 0, 1, height))):
+            return
+        zeros = np.zeros((-(-height // step), -(-width // step)), np.uint8)
+        whole = Window(0, 0, *zeros.shape[::-1])
+        for tile in tiles(whole.width, whole.height, max(1, 1024 // step)):
+            window = Window(*(step * it for it in tile)).within(width, height)
+            zeros[tile.slices_in(whole)] = self._is_zero(*window)[::step, ::step]
+        _, parts = cv2.connectedComponents(np.pad(zeros, 1, constant_values=1), connectivity=8)
+        filling = (parts == parts[0, 0]).view(np.uint8)
+        if step > 1:  # its edge lies between the samples
+            filling = cv2.dilate(filling, np.ones((3, 3), np.uint8))
+        self._near_filling = filling[1:-1, 1:-1] > 0
+
+    @property
+    def is_whole(self) -> bool:
+        return self._near_filling is None and not self._picture.has_alpha
+
+    def known(self, left: int, top: int, width: int, height: int) -> Flags:
+        """(height, width). False outside the picture too."""
+        window = Window(left, top, width, height)
+        inside = window.within(self._picture.width, self._picture.height)
+        known = np.zeros((height, width), bool)
+        if inside.width <= 0 or inside.height <= 0:
+            return known
+        is_known = self._picture.opaque(*inside)
+        if self._near_filling is not None:
+            rows = np.arange(inside.top, inside.top + inside.height) // self._step
+            columns = np.arange(inside.left, inside.left + inside.width) // self._step
+            near = self._near_filling[rows][:, columns]
+            if near.any():
+                is_known &= ~(near & self._is_zero(*inside))
+        known[inside.slices_in(window)] = is_known
+        return known
+
+    def _is_zero(self, left: int, top: int, width: int, height: int) -> Flags:
+        samples = self._picture.samples(left, top, width, height)
+        colours = samples[..., :-1] if self._picture.has_alpha else samples
+        is_zero: Flags = colours[..., 0] == 0
+        for band in range(1, colours.shape[2]):
+            is_zero &= colours[..., band] == 0
+        return is_zero
