@@ -24,12 +24,12 @@ def simulated_xray(rgb: np.ndarray, rng: np.random.Generator) -> Floats:
     shares = np.exp((distances.min(axis=0) - distances) / 250)
     densities = rng.random(_PAINT_COUNT, np.float32) ** 2
     others = np.tensordot(densities, shares / shares.sum(axis=0), 1)
-    paint = white / white.std() * rng.uniform(0.5, 1) + others * rng.uniform(1.5, 4) + 0.3
+    paint = white / white.std() * rng.uniform(0.5, 1) + others * rng.uniform(1, 2.5) + 0.3
     paint *= np.exp(0.2 * noise(shape, 40, 40, rng) + 0.07 * _brushwork(shape, rng))
 
     shift = rng.integers(-25, 26, 2).tolist()
     was_changed = cv2.GaussianBlur((noise(shape, 50, 50, rng) > 1.1).astype(np.float32), (0, 0), 6)
-    paint += 0.5 * was_changed * np.roll(paint, shift, (0, 1))
+    paint += 0.3 * was_changed * np.roll(paint, shift, (0, 1))
     paint[noise(shape, 4, 4, rng) > 2.8] = 0
     support = _wood(shape, rng) if rng.random() < 0.5 else _canvas(shape, rng)
     xray = paint + paint.std() * (
