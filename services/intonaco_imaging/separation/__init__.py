@@ -1,0 +1,1 @@
+"""A mixed radiograph, split into parts that add up to it."""
