@@ -29,7 +29,7 @@ def axis_heading(axis: str) -> str:
 def read_positions_mm(table: Table, unit: str | None) -> Floats:
     """The x and y columns as (rows, 2), NaN where empty. `unit` serves where the table has none."""
     split = {axis: [_split_unit(cell) for cell in table.texts(axis)] for axis in "xy"}
-    numbers = _numbers(table, {axis: [text for text, _ in split[axis]] for axis in "xy"})
+    numbers = read_numbers(table, {axis: [text for text, _ in split[axis]] for axis in "xy"})
     named = {axis: _heading_unit(table.headings[axis], axis) for axis in "xy"}
     columns = []
     for axis in "xy":
@@ -77,7 +77,7 @@ def _split_unit(cell: str) -> tuple[str, str | None]:
     return (text[: match.start()].strip(), _short_unit(match[1])) if match else (text, None)
 
 
-def _numbers(table: Table, columns: dict[str, list[str]]) -> dict[str, Floats]:
+def read_numbers(table: Table, columns: dict[str, list[str]]) -> dict[str, Floats]:
     mark = _decimal_mark(table, columns)
     group = "," if mark == "." else "."
     plain = str.maketrans({mark: ".", group: "", " ": "", "'": "", "’": ""})  # noqa: RUF001

@@ -1,0 +1,62 @@
+"""What people use now: OpenCV's SIFT with RANSAC, and its ECC. Each maps picture to base."""
+
+import cv2
+import numpy as np
+
+from intonaco_imaging.registration.warps import moved
+from intonaco_io.arrays import Floats
+
+_TO_CORNER = moved(0.5, 0.5)  # OpenCV counts from the first pixel's centre
+
+
+def sift(base: np.ndarray, picture: np.ndarray) -> Floats | None:
+    """Lowe's ratio test, on pictures stretched to their full range, since the cube is dark."""
+    finder = cv2.SIFT.create(8000, contrastThreshold=0.02, enable_precise_upscale=True)
+    here, ours = finder.detectAndCompute(_grey(base), None)
+    there, theirs = finder.detectAndCompute(_grey(picture), None)
+    if min(len(here), len(there)) < 4:
+        return None
+    nearest = cv2.BFMatcher().knnMatch(theirs, ours, k=2)
+    good = [first for first, second in nearest if first.distance < 0.8 * second.distance]
+    if len(good) < 4:
+        return None
+    sources = np.array([there[match.queryIdx].pt for match in good]) + 0.5
+    targets = np.array([here[match.trainIdx].pt for match in good]) + 0.5
+    return cv2.findHomography(sources, targets, cv2.RANSAC, 3, maxIters=5000)[0]
+
+
+def ecc(base: np.ndarray, picture: np.ndarray, start: Floats | None = None) -> Floats | None:
+    """Over four scales from the pictures' centres or, given a start, at full size."""
+    ours, theirs = _grey(base), _grey(picture)
+    spare = (np.array(ours.shape) - theirs.shape) / 2
+    matrix = moved(spare[1], spare[0]) if start is None else start
+    until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 60, 1e-5
+    for step in (8, 4, 2, 1) if start is None else (1,):
+        small, other = (
+            cv2.resize(it, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+            for it in (ours, theirs)
+        )
+        up = moved(0, 0, step) @ _TO_CORNER
+        guess = np.linalg.inv(up) @ np.linalg.inv(matrix) @ up
+        known = cv2.erode((other > 0).astype(np.uint8), np.ones((7, 7), np.uint8))
+        model = cv2.MOTION_AFFINE if step == 8 else cv2.MOTION_HOMOGRAPHY
+        guess = (guess / guess[2, 2]).astype(np.float32)
+        try:
+            _, found = cv2.findTransformECC(
+                small, other, guess[: 2 if step == 8 else 3], model, until, known, 3
+            )
+        except cv2.error:
+            return None
+        guess[: len(found)] = found
+        matrix = up @ np.linalg.inv(guess) @ np.linalg.inv(up)
+    return matrix
+
+
+def sift_then_ecc(base: np.ndarray, picture: np.ndarray) -> Floats | None:
+    start = sift(base, picture)
+    return None if start is None else ecc(base, picture, start)
+
+
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return cv2.convertScaleAbs(grey, alpha=255 / max(1, np.percentile(grey[::5, ::5], 99.9)))

@@ -1,0 +1,1 @@
+"""Laying one picture over another. docs/registration-method.md describes the steps."""

@@ -1,0 +1,56 @@
+"""Finding the warp with no help."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from intonaco_imaging.registration.following import Alignment, confirmed
+from intonaco_imaging.registration.keypoints import keypoint_guesses
+from intonaco_imaging.registration.patches import Overlap
+from intonaco_imaging.registration.pyramid import Pyramid
+from intonaco_imaging.registration.search import Guess, guesses
+from intonaco_imaging.registration.warps import Warp
+from intonaco_io.arrays import Floats
+
+_EXTENT_STEP, _TURN_STEP = 1.09, 6
+_NEAR_EXTENTS = _EXTENT_STEP ** np.arange(-6, 7)
+_FAR_EXTENTS = _EXTENT_STEP ** np.array([*range(-18, -6), *range(7, 19)])
+_UPRIGHT = [348, 354, 0, 6, 12]
+_SQUARE = [(turn + quarter) % 360 for turn in _UPRIGHT for quarter in (0, 90, 180, 270)]
+
+
+def _rounds(base: Pyramid, picture: Pyramid) -> Iterator[tuple[list[Guess], int]]:
+    """Guesses, and how many of them to try. The likelier and cheaper come first."""
+    upright = guesses(base, picture, _NEAR_EXTENTS, _UPRIGHT)
+    yield upright, 2
+    turns = [it for it in range(0, 360, _TURN_STEP) if it not in _UPRIGHT]
+    yield upright + guesses(base, picture, _NEAR_EXTENTS, turns), 12
+    yield keypoint_guesses(base, picture), 1
+    yield guesses(base, picture, _FAR_EXTENTS, _SQUARE), 8
+    yield guesses(base, picture, _NEAR_EXTENTS, _SQUARE, is_mirrored=True), 6
+
+
+def candidates(
+    base: Pyramid, picture: Pyramid, progress: Callable[[float], None], *, may_bend: bool
+) -> list[Alignment]:
+    """The different warps that the first round to find any can confirm, best first."""
+    tried: list[Floats] = []
+    found: list[Alignment] = []
+    for done, (unsorted, most) in enumerate(_rounds(base, picture)):
+        ranked, last = sorted(unsorted, key=lambda guess: -guess.score), len(tried) + most
+        for guess in ranked:
+            progress(done / 5)
+            if len(tried) >= last + 3 * bool(found) or (
+                found and guess.score < 0.8 * ranked[0].score
+            ):
+                break
+            known = [it.warp.matrix for it in found]
+            overlap = Overlap.of(base, picture, guess.matrix)
+            if not overlap or any(overlap.gap(guess.matrix, it) < 0.06 for it in tried + known):
+                continue
+            tried.append(guess.matrix)
+            if best := confirmed(base, picture, Warp(guess.matrix), known, may_bend=may_bend):
+                found.append(best)
+        if found:
+            break
+    return sorted(found, key=lambda it: -it.strength)

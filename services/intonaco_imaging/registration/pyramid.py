@@ -1,0 +1,92 @@
+"""A picture at any coarseness, as floats. Where it has no data it is NaN, which filters spread."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from intonaco_imaging.coverage import Coverage
+from intonaco_io.arrays import Floats
+from intonaco_io.planes import Window
+from intonaco_io.rasters import Picture
+
+_MOST_OVERVIEW_PX = 4_200_000
+_OPPONENT = np.array([[1, 1, 1], [2, -2, 0], [1, 1, -2]], np.float32) / 3
+
+
+class Pyramid:
+    """A `step` is the side, in the picture's own pixels, of the pixels that are asked for."""
+
+    def __init__(self, picture: Picture, most_px: int = _MOST_OVERVIEW_PX) -> None:
+        self.picture, self.name = picture, picture.name
+        self.size = np.array([picture.width, picture.height], float)
+        self.side = float(self.size.prod() ** 0.5)
+        self._factor = int(np.ceil(self.side / most_px**0.5))
+        self._coverage = Coverage(picture)
+        self._levels: dict[tuple[int, int], Floats] = {}
+        self._is_grey = picture.is_grey or _lacks_colour(picture)
+
+    def level(self, step: float) -> tuple[Floats, Floats]:
+        """All of it, (rows, columns, bands), and the exact step across and down."""
+        halved, extent = self._overview, np.array(self._overview.shape[1::-1]) * self._factor
+        width, height = (extent / max(step, self._factor)).round().clip(1).astype(int).tolist()
+        if (width, height) not in self._levels:
+            if step >= 4 * self._factor:  # quicker from a level that is already there
+                halved = self.level(self._factor * 2 ** int(np.log2(step / self._factor) - 1))[0]
+            self._levels[width, height] = _resized(halved, width, height)
+        return self._levels[width, height], extent / (width, height)
+
+    def patches(self, points: Floats, step: float) -> Floats:
+        """(n, rows, columns, bands) at points (n, rows, columns, 2)."""
+        if step * 1.2 >= self._factor or self._factor == 1:
+            # Few distinct steps, so that levels are reused.
+            level, steps = self.level(
+                self._factor * 2 ** (int(4 * np.log2(step / self._factor)) / 4)
+            )
+            return _sampled(level, points, np.zeros(2), steps)
+        return np.stack([self._patch(each, max(1, round(step))) for each in points])
+
+    def _patch(self, points: Floats, step: int) -> Floats:
+        ends = points[[0, 0, -1, -1], [0, -1, 0, -1]].clip(0, self.size)
+        corner = ends.min(axis=0).astype(int) - 4 * step
+        width, height = ((ends.max(axis=0) - corner) // step + 4).astype(int).tolist()
+        window = Window(int(corner[0]), int(corner[1]), width * step, height * step)
+        pixels = _resized(self._read(self.picture, self._coverage, window), width, height)
+        return np.asarray(_sampled(pixels, points[None], corner, np.full(2, step))[0])
+
+    @cached_property
+    def _overview(self) -> Floats:
+        small = self.picture.shrunk(self._factor)
+        coverage = self._coverage if self._factor == 1 else Coverage(small)
+        return self._read(small, coverage, Window(0, 0, small.width, small.height))
+
+    def _read(self, picture: Picture, coverage: Coverage, window: Window) -> Floats:
+        if self._is_grey:
+            pixels = picture.greys(*window)[..., None]
+        else:
+            colours = picture.tones.plain(picture.samples(*window), np.float32)
+            pixels = cv2.transform(colours, _OPPONENT)
+        if not coverage.is_whole or window.within(picture.width, picture.height) != window:
+            unknown = (~coverage.known(*window)).view(np.uint8)
+            if not coverage.is_whole:  # a filled edge was blended with its neighbours
+                unknown = cv2.dilate(unknown, np.ones((3, 3), np.uint8))
+            pixels[unknown > 0] = np.nan
+        return pixels
+
+
+def _lacks_colour(picture: Picture) -> bool:
+    rows = np.linspace(0, picture.height - 1, 16).astype(int).tolist()
+    colours = np.concatenate([picture.samples(0, row, picture.width, 1) for row in rows])
+    return bool((colours[..., 1:3] == colours[..., :1]).all())
+
+
+def _resized(pixels: Floats, width: int, height: int) -> Floats:
+    resized = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    return resized.reshape(height, width, -1)
+
+
+def _sampled(pixels: Floats, points: Floats, corner: Floats, steps: Floats) -> Floats:
+    to_index = np.column_stack([np.diag(1 / steps), -corner / steps - 0.5])
+    places = cv2.transform(points.reshape(len(points), -1, 2), to_index)
+    sampled = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)  # type: ignore[call-overload]
+    return np.asarray(sampled.reshape(*points.shape[:3], -1))

@@ -1,0 +1,95 @@
+"""First guesses: every shift, at each of many scales and turns, of two thumbnails' edges."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from intonaco_imaging.registration.edges import as_pairs, directions
+from intonaco_imaging.registration.pyramid import Pyramid
+from intonaco_imaging.registration.warps import moved
+from intonaco_io.arrays import Floats
+
+SIDE_PX = 64  # of the thumbnail of the picture that shows less
+_SIGNED_WEIGHT = 0.7
+
+
+class Guess(NamedTuple):
+    score: float
+    matrix: Floats  # from the base's pixels to the picture's
+
+
+def thumbnail(pyramid: Pyramid, step: float) -> tuple[np.ndarray, Floats]:
+    """Two fields of edges less their local mean, such as wood grain; and a matrix to full size."""
+    pixels, steps = pyramid.level(step)
+    fields = directions(pixels)[:2]
+    for field in fields:
+        as_pairs(field)[:] -= cv2.blur(as_pairs(field), (13, 13)) * (field != 0)[..., None]
+    return fields, np.diag([*steps, 1])
+
+
+def guesses(
+    base: Pyramid,
+    picture: Pyramid,
+    extents: Iterable[float],
+    degrees: Sequence[int],
+    *,
+    is_mirrored: bool = False,
+) -> list[Guess]:
+    """An extent is the side of what the picture shows over that of the base."""
+    found = []
+    for extent in extents:
+        small, large = (picture, base) if extent <= 1 else (base, picture)
+        pattern, from_pattern = thumbnail(small, small.side / SIDE_PX)
+        scene, from_scene = thumbnail(large, large.side / SIDE_PX * min(extent, 1 / extent))
+        if is_mirrored:
+            pattern = pattern[:, :, ::-1].conj()
+            from_pattern = from_pattern @ moved(pattern.shape[2], 0) @ np.diag([-1, 1, 1])
+        for score, into_scene in _best_places(pattern, scene, degrees):
+            matrix = from_scene @ into_scene @ np.linalg.inv(from_pattern)
+            found.append(Guess(score, np.linalg.inv(matrix) if extent <= 1 else matrix))
+    return found
+
+
+def _best_places(pattern: np.ndarray, scene: np.ndarray, degrees: Sequence[int]) -> list[Guess]:
+    """The pattern's centre lies in the scene. Two places for each turn, since ornament repeats."""
+    (height, width), (rows, columns) = pattern.shape[1:], scene.shape[1:]
+    reach = int(np.ceil(max(height, width) / 2))
+    shape = [fft.next_fast_len(max(side, reach) + reach) for side in (rows, columns)]
+    inside = np.s_[:, reach - 1 : reach - 1 + rows, reach - 1 : reach - 1 + columns]
+    scales = np.stack([_per_chance(*fields) for fields in zip(pattern, scene, strict=True)])
+    scales[1] *= _SIGNED_WEIGHT
+    # Half a turn of the scene stands for half a turn of the pattern, and saves its transform.
+    spectra = fft.fft2(scene, shape), fft.fft2(scene[:, ::-1, ::-1], shape)
+    half_turn = moved(columns, rows, -1)
+    found = []
+    turned = np.empty((2, 2 * reach, 2 * reach), np.complex64)
+    for degree in sorted({it % 180 for it in degrees}):
+        angle = np.radians(degree)
+        cos, sin = np.cos(angle), np.sin(angle)
+        turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ moved(-width / 2, -height / 2)
+        backwards = moved(reach - 0.5, reach - 0.5, -1) @ turn @ moved(0.5, 0.5)
+        for field, target, power in zip(pattern, turned, (2, 1), strict=True):
+            cv2.warpAffine(as_pairs(field), backwards[:2], target.shape, as_pairs(target))
+            target *= np.complex64(np.exp(1j * power * angle))
+        kernel = fft.fft2(turned.conj(), shape)
+        for is_over in {it % 360 >= 180 for it in degrees if it % 180 == degree}:
+            both = fft.ifft2(kernel * spectra[is_over], overwrite_x=True).real[inside]
+            both *= scales[:, ::-1, ::-1] if is_over else scales
+            scores = both[0] + np.abs(both[1])
+            for _ in range(2):
+                _, score, _, (x, y) = cv2.minMaxLoc(scores)
+                matrix = moved(x, y) @ turn
+                found.append(Guess(score, half_turn @ matrix if is_over else matrix))
+                cv2.circle(scores, (x, y), 5, 0, -1)
+    return found
+
+
+def _per_chance(pattern: np.ndarray, scene: np.ndarray) -> Floats:
+    """Chance scores more where the scene has more edges."""
+    window = SIDE_PX, SIDE_PX
+    energy = cv2.blur(np.abs(scene) ** 2, window, borderType=cv2.BORDER_CONSTANT)
+    energy += 0.2 * energy.max()
+    return np.asarray((energy * np.vdot(pattern, pattern).real + 1e-9) ** -0.5)
