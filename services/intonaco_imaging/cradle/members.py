@@ -10,7 +10,7 @@ import numpy as np
 
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
-from intonaco_io.lengths import _numbers
+from intonaco_io.lengths import read_numbers
 from intonaco_io.tables import Table, as_text, read_table_file, write_table
 
 MOST_MEMBERS = 100
@@ -76,7 +76,7 @@ def read_members(path: Path, name: str, width: int, height: int) -> list[Member]
     table = read_table_file(path, name, _HEADINGS, _CORNERS)
     if len(table.lines) > MOST_MEMBERS:
         raise InputError(f"{name}: {len(table.lines):,} members; the limit is {MOST_MEMBERS}")
-    numbers = _numbers(table, {it: table.texts(it) for it in _CORNERS})
+    numbers = read_numbers(table, {it: table.texts(it) for it in _CORNERS})
     corners = np.stack([numbers[it] for it in _CORNERS], axis=1).reshape(-1, 4, 2)
     members = [_member(table, row, it, width, height) for row, it in enumerate(corners)]
     for (earlier, one), (row, other) in combinations(enumerate(members), 2):
@@ -111,7 +111,7 @@ def _member(table: Table, row: int, corners: Floats, width: int, height: int) ->
     if (np.abs(runs[:, 0]) > _STEEPEST * runs[:, 1]).any():
         raise table.error(row, "a side leans by over 15°; check the corners, or turn the picture")
     slopes = runs[:, 0] / runs[:, 1]
-    first, second = map(Line, (near[:, 0] - slopes * near[:, 1]).tolist(), slopes.tolist())
+    first, second = map(Line, (near[:, 0] - slopes * near[:, 1]).tolist(), slopes.tolist(), strict=True)
     return Member(table.texts("member")[row] or str(row), vertical, (first, second), start, stop)
 
 
