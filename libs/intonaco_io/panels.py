@@ -21,7 +21,10 @@ def save_sheet(
     step = max(_LEAST_WIDTH, *(rgb.shape[1] for row in rows for _, rgb in row)) + _MARGIN
     heights = [max(len(rgb) for _, rgb in row) + _LINE + _MARGIN for row in rows]
     top = _MARGIN + _LINE + 6
-    size = _MARGIN + step * max(2, *map(len, rows)), top + sum(heights)
+    size = (
+        _MARGIN + max(2 * (_LEAST_WIDTH + _MARGIN), step * max(map(len, rows))),
+        top + sum(heights),
+    )
     sheet = Image.new("RGB", size, "white")
     pen = ImageDraw.Draw(sheet)
     pen.text(

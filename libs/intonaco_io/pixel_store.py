@@ -72,8 +72,19 @@ class PixelStore:
         self._array: np.ndarray | None = None
         if scratch is None or self.size_bytes <= MOST_BYTES_IN_MEMORY:
             self._array = np.zeros((height, width, bands), dtype)
-            return
-        descriptor, self._path = tempfile.mkstemp(".pixels", dir=scratch)
+        else:
+            self._open_file()
+
+    def leave_memory(self) -> None:
+        """For one of many. Not while another thread uses it."""
+        if self.scratch is not None and (pixels := self._array) is not None:
+            self._open_file()
+            self._array = None
+            self.write(0, 0, pixels)
+
+    def _open_file(self) -> None:
+        width, height, bands, dtype = self.width, self.height, self.bands, self.dtype
+        descriptor, self._path = tempfile.mkstemp(".pixels", dir=self.scratch)
         self._file = FileIO(descriptor, "r+")
         weakref.finalize(self, _discard, self._file, self._path)
         extent = tifffile.imwrite(

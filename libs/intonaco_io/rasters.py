@@ -124,6 +124,10 @@ class Picture:
         covered = 0, 0, self.width / factor, self.height / factor
         return np.array(sheet.resize(size, Image.Resampling.BICUBIC, covered))
 
+    def leave_memory(self) -> None:
+        """Keep even a small picture in a scratch file, since it is one of many."""
+        self._store.leave_memory()
+
     def write_samples(self, left: int, top: int, samples: np.ndarray) -> None:
         """Replaces a window, as `samples` gave it, in this copy; the file stays as it is."""
         self._store.write(left, top, samples)

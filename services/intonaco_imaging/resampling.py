@@ -33,11 +33,16 @@ class Resampler:
         self._blur = 0.4 * (left_over**2 - 1) ** 0.5 if left_over > 1.2 else 0
         self._method = cv2.INTER_NEAREST if nearest else cv2.INTER_CUBIC
 
+    def points(self, window: Window) -> Floats:
+        """(height, width, 2): where each pixel's centre lies in the picture."""
+        left, top, width, height = window
+        across, down = np.arange(left, left + width) + 0.5, np.arange(top, top + height) + 0.5
+        return np.asarray(self._warp.on_grids(across[None], down[None])[0])
+
     def window(self, window: Window) -> tuple[np.ndarray, Flags]:
         """(height, width, bands), and where the picture reaches. Elsewhere the samples are 0."""
         left, top, width, height = window
-        across, down = np.arange(left, left + width) + 0.5, np.arange(top, top + height) + 0.5
-        points = self._warp.on_grids(across[None], down[None])[0]
+        points = self.points(window)
         inside = cv2.inRange(points, np.zeros(2), np.array(self._size, float))
         samples = np.zeros((height, width, self._source.bands), self._source.dtype)
         if not inside.any():

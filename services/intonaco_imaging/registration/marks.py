@@ -28,14 +28,19 @@ class Marks:
         places = (np.delete(it, at, axis=0) for it in (self.in_picture, self.in_target))
         return Marks(self.source, names, *places)
 
-    def check_inside(self, places: Floats, size: Floats, name: str) -> None:
-        """A corner may lie a little outside its photograph."""
-        for at in np.flatnonzero((np.abs(places / size - 0.5) > 0.6).any(axis=1))[:1]:
-            x, y = places[at]
-            raise InputError(
-                f"{self.source}, {self.names[at]}: {x:g}, {y:g} lies outside {name}, "
-                f"which is {size[0]:.0f} x {size[1]:.0f} pixels when upright"
-            )
+    @property
+    def full_names(self) -> list[str]:
+        return [f"{self.source}, {name}" for name in self.names]
+
+
+def check_inside(names: Sequence[str], places: Floats, size: Floats, picture_name: str) -> None:
+    """A corner may lie a little outside its photograph."""
+    for at in np.flatnonzero(~(np.abs(places / size - 0.5) <= 0.6).all(axis=1))[:1]:
+        x, y = places[at]
+        raise InputError(
+            f"{names[at]}: {x:g}, {y:g} lies outside {picture_name}, "
+            f"which is {size[0]:.0f} x {size[1]:.0f} pixels when upright"
+        )
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def fit_marks(marks: Marks, unit: str) -> MarkedFit:
     # Among fewer than six, any could be the wrong one.
     while len(marks.names) >= 6 and len(notes) < 3 and (stray := _stray(marks)):
         notes.append(
-            f"{marks.source}, {marks.names[stray[0]]}: is {stray[1]:.1f} {unit} from where the "
+            f"{marks.full_names[stray[0]]}: is {stray[1]:.1f} {unit} from where the "
             "other points put it, and was left out."
         )
         marks = marks.without(stray[0])

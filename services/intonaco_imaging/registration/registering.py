@@ -7,7 +7,7 @@ import numpy as np
 
 from intonaco_imaging.registration.automatic import candidates
 from intonaco_imaging.registration.following import Alignment, confirmed, polished
-from intonaco_imaging.registration.marks import Marks, fit_marks, misses_of
+from intonaco_imaging.registration.marks import Marks, check_inside, fit_marks, misses_of
 from intonaco_imaging.registration.matching import share_nearby
 from intonaco_imaging.registration.patches import Overlap
 from intonaco_imaging.registration.pyramid import Pyramid
@@ -65,8 +65,8 @@ def register(
 def register_by_marks(
     base: Pyramid, picture: Pyramid, marks: Marks, *, refine: bool, may_bend: bool
 ) -> Registration:
-    marks.check_inside(marks.in_picture, picture.size, picture.name)
-    marks.check_inside(marks.in_target, base.size, base.name)
+    check_inside(marks.full_names, marks.in_picture, picture.size, picture.name)
+    check_inside(marks.full_names, marks.in_target, base.size, base.name)
     fitted = fit_marks(marks, "px")
     if not (overlap := Overlap.of(base, picture, fitted.matrix)):
         raise InputError(

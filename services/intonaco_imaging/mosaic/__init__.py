@@ -1,0 +1,1 @@
+"""Overlapping tiles as one picture."""
