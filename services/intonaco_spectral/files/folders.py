@@ -9,7 +9,7 @@ from intonaco_io.errors import InputError
 from intonaco_io.file_names import natural_order
 from intonaco_io.formats import SPECTRUM_SUFFIXES
 from intonaco_io.number_grids import NoNumbersError
-from intonaco_io.spectral_files import BAND_SUFFIXES, holds_bands, is_axis_name
+from intonaco_io.spectral_files import holds_bands, is_axis_name
 from intonaco_io.tables import MOST_BYTES
 from intonaco_spectral.files.envi import read_envi
 from intonaco_spectral.files.formats import read_spectra
@@ -23,10 +23,10 @@ def read_folder(file: File, given: Given, scratch: Path) -> SavedCube | list[Sav
     with Bundle(file.path, file.name) as bundle:
         members = sorted(bundle.members, key=natural_order)
         if holds_bands(members):
-            from intonaco_spectral.files.stacks import read_band_pictures
+            from intonaco_io.band_stacks import read_band_pictures
+            from intonaco_spectral.files.stacks import saved_stack
 
-            bands = [it for it in members if it.lower().endswith(BAND_SUFFIXES) and "/" not in it]
-            return read_band_pictures(bundle, bands, name, scratch)
+            return saved_stack(read_band_pictures(bundle, name, scratch))
         found: list[SavedSpectra] = []
         left_out, values = [], 0
         for member in members:

@@ -37,9 +37,11 @@ def read_saved(file: File, given: Given, scratch: Path) -> SavedCube | list[Save
 
         return read_hdf5(file, given, scratch)
     if start.startswith(_TIFF_STARTS):
-        from intonaco_spectral.files.stacks import read_tiff_stack
+        from intonaco_io.band_stacks import read_tiff_stack
+        from intonaco_spectral.files.stacks import saved_stack
 
-        return read_tiff_stack(file, given, scratch)
+        bands = None if given.wavelengths is None else len(given.wavelengths)
+        return saved_stack(read_tiff_stack(file.path, file.name, scratch, bands))
     if suffix == ".zip":
         from intonaco_spectral.files.folders import read_folder
 

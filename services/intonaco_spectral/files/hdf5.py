@@ -12,8 +12,9 @@ import numpy as np
 from intonaco_io.arrays import Floats
 from intonaco_io.cube_headers import LONGEST_SIDE_PX
 from intonaco_io.errors import InputError
+from intonaco_io.unpacking import scratch_file
 from intonaco_spectral.files.hdf5_axes import Described, describe
-from intonaco_spectral.files.saved import File, Given, SavedCube, scratch_file
+from intonaco_spectral.files.saved import File, Given, SavedCube
 from intonaco_spectral.spectra import STRIP_BYTES
 
 _MOST_BANDS = 16_384

@@ -1,15 +1,11 @@
 """Spectra and cubes as a file holds them, before their units are settled."""
 
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Literal
 
 from intonaco_io.arrays import Flags, Floats
-from intonaco_io.errors import InputError, IntonacoError
 from intonaco_spectral.spectra import Quantity
 
 Expected = Literal["reflectance", "vibrational", "xrf"]
@@ -74,23 +70,3 @@ class Given:
     white_reflectance: float = 1.0
     dataset: str = ""
     role: Literal["", "white", "dark"] = ""  # if the file is read as a reference
-
-
-def scratch_file(scratch: Path, size_bytes: int, name: str) -> Path:
-    """Where to unpack a cube that cannot be read by windows as it is."""
-    if size_bytes > 0.9 * shutil.disk_usage(scratch).free:
-        raise InputError(f"{name}: needs {size_bytes / 2**30:.1f} GiB of scratch space to unpack")
-    return Path(mkdtemp(dir=scratch)) / "cube"
-
-
-@contextmanager
-def read_by_library(name: str, kind: str) -> Iterator[None]:
-    """Around another's parser, which may meet a damaged file with any exception at all."""
-    try:
-        yield
-    except IntonacoError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{name}: not a readable {kind} file; it may be damaged or cut short"
-        ) from error

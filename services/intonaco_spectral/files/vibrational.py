@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from intonaco_io.errors import InputError
-from intonaco_spectral.files.saved import FileUnit, SavedSpectra, read_by_library
+from intonaco_io.unpacking import read_by_library
+from intonaco_spectral.files.saved import FileUnit, SavedSpectra
 from intonaco_spectral.spectra import Quantity
 
 OPUS_START = b"\n\n\xfe\xfe"

@@ -9,8 +9,9 @@ import numpy as np
 
 from intonaco_io.errors import InputError
 from intonaco_io.number_grids import number
+from intonaco_io.unpacking import read_by_library
 from intonaco_spectral.files.axes import energy_line
-from intonaco_spectral.files.saved import Facts, SavedSpectra, read_by_library
+from intonaco_spectral.files.saved import Facts, SavedSpectra
 
 _ANODES = {24: "Cr", 29: "Cu", 42: "Mo", 45: "Rh", 46: "Pd", 47: "Ag", 74: "W", 75: "Re", 79: "Au"}
 _MOST_GAIN_KEV = 0.5  # for a channel; more means that the calibration is in eV
