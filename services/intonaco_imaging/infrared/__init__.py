@@ -1,0 +1,1 @@
+"""Visible and infrared light together: the underdrawing, and false colour."""
