@@ -41,15 +41,18 @@ def painted_panel(path: Path, rng: np.random.Generator, zoom: float = 1) -> Floa
     return simulated_xray(cv2.resize(rgb, None, fx=zoom, fy=zoom), rng)
 
 
-def cradled(panel: Floats, kind: str, film: str, rng: np.random.Generator) -> Case:
-    """`kind` is one of KINDS, or "none"."""
+def cradled(
+    panel: Floats, kind: str, film: str, rng: np.random.Generator, density: float = 1
+) -> Case:
+    """`kind` is one of KINDS, or "none". At a `density` of 1, wood is about half as dense as the
+    densest paint."""
     height, width = panel.shape
     tilt = np.tan(np.radians(rng.uniform(-1.5, 1.5)))
     bars, covers, woods, grains = [], [], [], []
     for vertical in (True, False):
         length, breadth = (height, width) if vertical else (width, height)
         cover, slot, wood, grain = np.zeros((4, length, breadth), np.float32)
-        depth, play = rng.uniform(0.35, 1.1), rng.uniform(0, 0.003) * length
+        depth, play = density * rng.uniform(0.35, 1.1), rng.uniform(0, 0.003) * length
         for start, stop in _layout(kind, vertical, breadth, rng):
             lean = (tilt if vertical else -tilt) + rng.normal(0, 0.002)
             slopes = lean + rng.normal(0, 0.002, 2)

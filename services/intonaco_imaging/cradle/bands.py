@@ -1,7 +1,7 @@
 """Straight edges paired into bands, each of which may be a member."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,6 +56,33 @@ def find_bands(
     for _ in range(2):
         bands = paired(judged)
     return bands
+
+
+def cut_to_length(band: Band, bands: Sequence[Band]) -> Band:
+    """A member ends where its sides stop showing, on paint dark enough to show them."""
+    votes = 0.0 * band.sides[0].edge.along
+    for side in band.sides:
+        edge = side.edge
+        dark, light = edge.flank(-edge.half_width), edge.flank(edge.half_width)
+        shown = uncrossed(edge, band.member.vertical, bands) & np.isfinite(light - dark)
+        step, grey = np.median((light - dark)[shown]), np.median((light + dark)[shown]) / 2
+        is_absent, could_show = light - dark < 0.2 * step, np.abs(dark - grey) < 1.2 * step
+        votes += shown * np.where(is_absent, could_show, -2.0)
+    along, member = band.sides[0].edge.along, band.member
+    half_block, needed = (along[1] - along[0]) / 2, 2.5 * len(band.sides)
+    from_start, from_stop = votes.cumsum(), votes[::-1].cumsum()
+    if from_start.max() > needed:
+        member = replace(member, start=float(along[from_start.argmax()] + half_block))
+    if from_stop.max() > needed:
+        member = replace(member, stop=float(along[-1 - from_stop.argmax()] - half_block))
+    if member == band.member or member.stop - member.start < 0.5 * along[-1]:
+        return band
+    is_within = (along > member.start + 2 * half_block) & (along < member.stop - 2 * half_block)
+    sides = []
+    for side in band.sides:
+        shown = is_within & uncrossed(side.edge, member.vertical, bands)
+        sides.append(replace(side, evidence=side.edge.evidence(shown) or side.evidence))
+    return Band(member, sides)
 
 
 def _score(evidence: Evidence | None) -> float:

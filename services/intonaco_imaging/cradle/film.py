@@ -13,6 +13,7 @@ from intonaco_io.arrays import Floats
 _KNOTS, _STEPS = 9, 256
 _BENDING, _SLOPING = 12.0, 1.0  # what the log of the curve's slope pays, against one pair's error
 _MOST_LOG_SLOPE = 3
+_STRETCHES = 8  # of an edge, each with a step of its own: wood is not evenly thick
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def learn_film(pairs: Sequence[Floats], darkest: float, lightest: float) -> Film
     flat = np.zeros(_KNOTS)
     if sum(it.shape[1] for it in pairs) < 20:
         return Film.of(flat, darkest, lightest)
+    pairs = [part for it in pairs for part in np.array_split(it, _STRETCHES, axis=1)]
     greys = np.concatenate(pairs, axis=1)
     edges = np.repeat(np.arange(len(pairs)), [it.shape[1] for it in pairs])
 

@@ -1,12 +1,12 @@
 """Whether the bands in a radiograph are wood or paint, and whether wood shows light or dark."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
 
-from intonaco_imaging.cradle.bands import Band, find_bands, uncrossed
+from intonaco_imaging.cradle.bands import Band, cut_to_length, find_bands
 from intonaco_imaging.cradle.members import Line, Member
 from intonaco_imaging.cradle.radiograph import Radiograph
 from intonaco_imaging.cradle.straight_edges import Evidence, straight_edges
@@ -15,7 +15,8 @@ from intonaco_io.arrays import Floats
 
 # The most that bands may look painted. Little else makes a lattice over a whole picture, and much
 # else runs along its border. Set on simulated radiographs of training pictures.
-_AS_LATTICE, _AS_BARS, _AT_BORDER_ONLY, _AS_ONE_OF_MANY = 1.8, 1.0, 0.6, 2.0
+_AS_LATTICE, _AS_BATTENS, _AS_BARS, _AT_BORDER_ONLY = 1.8, 1.3, 1.0, 0.6
+_AS_ONE_OF_MANY = 2.0
 _CLEAR_POLARITY = 1.5
 
 
@@ -36,10 +37,10 @@ def find_members(radiograph: Radiograph, is_positive: bool | None = None) -> Fin
     merits = {sign: _merit(bands, sign, radiograph) for sign, bands in readings.items()}
     sign = max(signs, key=merits.__getitem__)
     bands = readings[sign]
-    wooden = [it for it in bands if _may_be_wood(it, sign)]
-    if wooden and not (_is_wood(bands, sign) and _is_wood(wooden, sign)):
-        wooden = []
-    members = [_cut_to_length(it, wooden) for it in wooden]
+    if _is_lattice(bands):  # anything less must span the picture, or it may be a painted column
+        bands = [cut_to_length(it, bands) for it in bands]
+    wooden = _wooden(bands, sign)
+    members = [cut_to_length(it, wooden).member for it in wooden]
     doubtful = [it.member for it in bands if not any(it is other for other in wooden)]
     return Finding(
         _numbered(members, radiograph, 0),
@@ -98,38 +99,43 @@ def _paintedness(seen: Evidence, sign: int) -> float:
     )
 
 
-def _may_be_wood(band: Band, sign: int) -> bool:
-    return min(_paintedness(it, sign) for it in _evidence([band])) < _AS_ONE_OF_MANY
+def _wooden(bands: Sequence[Band], sign: int) -> list[Band]:
+    """One band's evidence is noisy, so they are judged together, and then each among the rest."""
+    if not bands or not _is_wood(bands, sign):
+        return []
+    is_framed = sum(len(it.sides) == 1 for it in bands) == 4
+    wooden = []
+    for band in bands:
+        seen = _evidence([band])
+        parallel = [it for it in bands if it.member.vertical == band.member.vertical]
+        usual = np.quantile([it.step for it in _evidence(parallel)], 0.75)
+        depth = max(it.step for it in seen) / max(usual, 0.7 * _typical(bands).step)
+        is_expected = is_framed if len(seen) == 1 else len(parallel) > 2 and 0.6 < depth < 1.6
+        paintedness = min(_paintedness(it, sign) for it in seen)
+        if depth > 0.3 and (is_expected or paintedness < _AS_ONE_OF_MANY):
+            wooden.append(band)
+    return wooden if wooden and _is_wood(wooden, sign) else []
+
+
+def _is_lattice(bands: Sequence[Band]) -> bool:
+    closed = [it.member.vertical for it in bands if len(it.sides) == 2]
+    return min(closed.count(True), closed.count(False)) >= 2
 
 
 def _is_wood(bands: Sequence[Band], sign: int) -> bool:
     seen = _typical(bands)
     closed = [it.member.vertical for it in bands if len(it.sides) == 2]
-    if min(closed.count(True), closed.count(False)) >= 2:
+    if _is_lattice(bands):
         return _paintedness(seen, sign) < _AS_LATTICE
-    if seen.strength < (2.5 if len(closed) > 1 else 4):  # planks differ a little too
+    if max(closed.count(True), closed.count(False)) >= 3 and seen.agreement > 0.99:
+        return _paintedness(seen, sign) < _AS_BATTENS and seen.strength > 2.5
+    if len(bands) == 1 and seen.agreement < 0.95:
+        return False
+    if seen.strength < (
+        2.5 if len(closed) > 1 else 4 if len(_evidence(bands)) > 1 else 6
+    ):  # planks differ a little too
         return False
     return _paintedness(seen, sign) < (_AS_BARS if closed else _AT_BORDER_ONLY)
-
-
-def _cut_to_length(band: Band, bands: Sequence[Band]) -> Member:
-    """A member ends where its sides stop showing, on paint dark enough to show them."""
-    votes = 0.0 * band.sides[0].edge.along
-    for side in band.sides:
-        edge = side.edge
-        dark, light = edge.flank(-edge.half_width), edge.flank(edge.half_width)
-        shown = uncrossed(edge, band.member.vertical, bands) & np.isfinite(light - dark)
-        step, grey = np.median((light - dark)[shown]), np.median((light + dark)[shown]) / 2
-        is_absent, could_show = light - dark < 0.2 * step, np.abs(dark - grey) < 1.2 * step
-        votes += shown * np.where(is_absent, could_show, -2.0)
-    along, member = band.sides[0].edge.along, band.member
-    half_block, needed = (along[1] - along[0]) / 2, 2.5 * len(band.sides)
-    from_start, from_stop = votes.cumsum(), votes[::-1].cumsum()
-    if from_start.max() > needed:
-        member = replace(member, start=float(along[from_start.argmax()] + half_block))
-    if from_stop.max() > needed:
-        member = replace(member, stop=float(along[-1 - from_stop.argmax()] - half_block))
-    return member if member.stop - member.start > member.width else band.member
 
 
 def _numbered(members: Sequence[Member], radiograph: Radiograph, first: int) -> list[Member]:

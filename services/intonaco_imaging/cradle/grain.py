@@ -16,9 +16,9 @@ from intonaco_imaging.cradle.robust import TINY
 from intonaco_io.arrays import Floats
 
 _MOST_SLANT = np.tan(np.radians(4))
-_ROWS = 64
+_ROWS = 128
 _MARGIN = 1.2  # how far the power under a member must pass that beside it
-_MOST_POWER = 3  # times the usual; a stronger line is a crack, a join or a brushstroke
+_MOST_POWER = 5  # times the usual; a stronger line is a crack, a join or a brushstroke
 LEAST_COLUMNS = 12
 
 

@@ -111,7 +111,9 @@ def _member(table: Table, row: int, corners: Floats, width: int, height: int) ->
     if (np.abs(runs[:, 0]) > _STEEPEST * runs[:, 1]).any():
         raise table.error(row, "a side leans by over 15°; check the corners, or turn the picture")
     slopes = runs[:, 0] / runs[:, 1]
-    first, second = map(Line, (near[:, 0] - slopes * near[:, 1]).tolist(), slopes.tolist(), strict=True)
+    first, second = map(
+        Line, (near[:, 0] - slopes * near[:, 1]).tolist(), slopes.tolist(), strict=True
+    )
     return Member(table.texts("member")[row] or str(row), vertical, (first, second), start, stop)
 
 

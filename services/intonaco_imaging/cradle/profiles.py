@@ -12,7 +12,7 @@ from intonaco_imaging.cradle.shadows import Shadow, Zone
 from intonaco_imaging.cradle.tracing import in_the_open
 from intonaco_io.arrays import Flags, Floats
 
-_DEPTH_REACH, _PROFILE_REACH = 1 / 20, 1 / 25  # of the picture's length
+_DEPTH_REACH, _PROFILE_REACH = 1 / 16, 1 / 16  # of the picture's length
 _CLIPPED = 0.004
 
 

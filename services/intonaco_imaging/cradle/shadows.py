@@ -12,6 +12,8 @@ from intonaco_imaging.cradle.radiograph import Radiograph, resampled
 from intonaco_imaging.cradle.tracing import Edge, room_beside
 from intonaco_io.arrays import Floats
 
+_FLANK = 0.002  # of the picture's longer side
+
 
 @dataclass(frozen=True)
 class Zone:
@@ -37,7 +39,7 @@ class Shadow:
         self.along = radiograph.blocks(member.vertical)
         self._length = radiograph.extent(member.vertical)[0]
         self.width = max(4, round(float(np.median(edges[1].places - edges[0].places))))
-        self._flank = max(2, min(round(0.002 * radiograph.longest_px), self.width // 10))
+        self._flank = max(2, min(round(_FLANK * radiograph.longest_px), self.width // 10))
         # A notch is cut wider than the batten that slides in it.
         self.play = max(2, min(round(0.004 * radiograph.longest_px), self.width // 8))
         self._rooms = [room_beside(member, side, members) for side in (0, 1)]

@@ -1,6 +1,8 @@
 """Long straight steps in an overview, and how far each looks like the side of a member."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import geometric_mean
 
 import cv2
 import numpy as np
@@ -15,7 +17,8 @@ _STEEPEST = np.tan(np.radians(6))
 _BANDS = 64
 _MOST_EDGES = 120
 _BLOCK_PX = 6
-_REACH_PX = 30
+_HALF_WIDTHS_PX = 2, 3, 5, 8, 12
+_REACH_PX = 3 * max(_HALF_WIDTHS_PX) + 4
 
 
 @dataclass(frozen=True)
@@ -44,41 +47,48 @@ class StraightEdge:
         middle = _REACH_PX + distance + int(np.sign(distance))
         return np.asarray(self.greys[:, middle - 1 : middle + 2].mean(axis=1))
 
-    @property
+    @cached_property
     def half_width(self) -> int:
-        """How far from the line most of the step is made."""
-        distances = (2, 3, 5, 8)
-        rises = [np.nan_to_num(self.flank(it) - self.flank(-it)).mean() for it in distances]
-        return distances[int(np.argmax(np.array(rises) >= 0.8 * max(rises)))]
+        """How far from the line the step is best measured: further if it is soft or bevelled."""
+        return max(_HALF_WIDTHS_PX, key=lambda it: _strength(self._flanks(it)) / it**0.15)
 
     def evidence(self, shown: Flags) -> Evidence | None:
         """From the blocks that are `shown`. None if there are too few."""
-        half = self.half_width
-        flanks = np.stack([self.flank(it) for it in (-3 * half - 2, -half, half, 3 * half + 2)])
+        flanks = self._flanks(self.half_width)
         has_sides = np.isfinite(flanks[1:3]).all(axis=0) & shown
-        if has_sides.sum() < max(8, 0.2 * len(shown)):
-            return None
-        rises = np.diff(flanks, axis=0)[:, has_sides]
-        beside = np.abs(rises[[0, 2]])
-        beside = beside[np.isfinite(beside)]
-        # Where the film is white or black on both sides, an edge cannot show.
-        is_live = np.abs(rises[1]) > 1e-3
-        step = float(np.median(rises[1]))
-        lasting = float(np.median(np.nan_to_num(rises).sum(axis=0)))  # a thin line has none
         changes = (flanks[:, 2:] - flanks[:, :-2])[:, has_sides[2:] & has_sides[:-2]]
-        if not beside.size or not is_live.any() or changes.shape[1] < 4:
+        flanks = flanks[:, has_sides]
+        rises = flanks[2] - flanks[1]
+        # Where the film is white or black on both sides, an edge cannot show.
+        is_live = np.abs(rises) > 1e-3
+        if is_live.sum() < max(8, 0.2 * len(shown)) or changes.shape[1] < 4:
             return None
+        step = float(np.median(rises[is_live]))
         spreads = np.abs(np.nan_to_num(changes)).mean(axis=1, keepdims=True) + TINY
         outer, across, inner = _likeness(np.tanh(changes / spreads)).tolist()
-        unlike = np.log(1.02 - _likeness(flanks[:, has_sides]))
+        unlike = np.log(1.02 - _likeness(flanks))
         return Evidence(
             step=step,
-            agreement=float((rises[1][is_live] > 0.25 * step).mean()),
-            strength=min(step, 1.5 * lasting) / (float(np.median(beside)) + 5e-4),
+            agreement=float((rises[is_live] > 0.25 * step).mean()),
+            strength=_strength(flanks[:, is_live]),
             continuity=across / max((outer + inner) / 2, 0.25),
             mismatch=float(unlike[1] - (unlike[0] + unlike[2]) / 2),
             contrast=float(np.log(spreads[2, 0] / spreads[1, 0])),
         )
+
+    def _flanks(self, half: int) -> Floats:
+        """Four lines equally far apart, two on each side."""
+        return np.stack([self.flank(it) for it in (-3 * half - 2, -half, half, 3 * half + 2)])
+
+
+def _strength(flanks: Floats) -> float:
+    rises = np.diff(flanks, axis=0)
+    rises = rises[:, np.isfinite(rises[1])]
+    beside = [np.abs(it[np.isfinite(it)]) for it in rises[[0, 2]]]
+    if not (usual := [float(np.median(it)) + 5e-4 for it in beside if it.size]):
+        return 0
+    lasting = float(np.median(np.nansum(rises, axis=0)))  # a thin line has none
+    return min(float(np.median(rises[1])), 1.5 * lasting) / geometric_mean(usual)
 
 
 def _likeness(flanks: Floats) -> Floats:

@@ -112,6 +112,7 @@ def _traced(radiograph: Radiograph, member: Member, side: int, members: Sequence
     rise = float(np.median(profiles[:, reach + slack] - profiles[:, reach - slack]))
     outside = _reach(profiles[:, reach::-1], rise, most_outside)
     inside = _reach(profiles[:, reach:], rise, most_inside)
+    inside = max(inside, _bevel(profiles[:, reach:], rise, int(inside), most_inside))
     return Edge(line.at(along) + inward * shifts, outside, inside, rise)
 
 
@@ -163,3 +164,13 @@ def _reach(profiles: Floats, rise: float, most: int) -> float:
             break
         distance += 1 + distance // 16
     return min(1.2 * distance + 1, most)
+
+
+def _bevel(profiles: Floats, rise: float, start: int, most: int) -> float:
+    """Where the shadow levels off, if all along the edge it deepens well past `start`."""
+    smooth = gaussian_filter1d(profiles[:, start : most + 1], 1 + most / 30, axis=1)
+    left = smooth[:, -max(1, most // 5) :].mean(axis=1, keepdims=True) - smooth
+    if np.quantile(left[:, 0], 0.2) < 0.06 * rise:
+        return start
+    levelled = start + int(np.argmax(np.median(left, axis=0) < 0.02 * rise))
+    return min(1.1 * levelled + 1, most)

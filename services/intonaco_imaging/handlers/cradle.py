@@ -91,13 +91,13 @@ def _notes(
     if finding.doubtful:
         yield (
             "The straight bands in doubtful.csv, pink in overlay.png, look more like paint than "
-            "wood, and were left. Add any that are wood to members.csv, and give that with --members."
+            "wood, and were left. Add any that are wood to members.csv, for --members."
         )
     for member in cradle.unseen:
         yield f"Member {member.name} was left: no edge of wood shows near its outline."
     if cradle.shadows and not finding.is_polarity_clear:
         shade, other = ("dark", "negative") if finding.is_positive else ("light", "positive")
-        yield f"The {shade} bands were taken for wood. If they are the gaps, give --polarity {other}."
+        yield f"The {shade} bands were taken for wood. If they are gaps, give --polarity {other}."
     grained = [it.member.name for it in cradle.shadows if it.member not in cradle.with_grain]
     if grained and not request.keep_grain:
         yield (
