@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from intonaco_imaging.separation.bands import TINY, blurred
 from intonaco_imaging.separation.levels import lift
-from intonaco_imaging.separation.sharing import Layer, first_part
+from intonaco_imaging.separation.sharing import Layer, first_part, first_share, roughnesses_of
 from intonaco_imaging.separation.sides import Side
 from intonaco_imaging.separation.thickness import thickness_changes, thickness_levels
 from intonaco_imaging.separation.views import Overview, View, block_means, enlarged
@@ -16,7 +15,6 @@ from intonaco_io.planes import Window
 
 _BAND_COUNT, _MOST_TILE_BANDS = 6, 3
 _REACH_PX = 16 << _MOST_TILE_BANDS
-P = dict(eps=0.15, k=3, r0=0.05, half=0.5)
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class DensityModel:
     def __init__(self, view: View, xray: Overview, sides: Sequence[Side]) -> None:
         self._view, self._xray = view, xray
         photographs, known = [side.overview for side in sides], xray.known
+        seen = [it.known for it in photographs]
         mean = float(xray.values[known].mean())
 
         densities = [side.density for side in sides]
@@ -44,23 +43,26 @@ class DensityModel:
         ]
         densities = [density + base for density, base in zip(densities, bases, strict=True)]
 
-        changes = thickness_changes(xray, densities, [it.known for it in photographs])
+        changes = thickness_changes(xray, densities, seen)
         densities = [it * (1 + change) for it, change in zip(densities, changes, strict=True)]
         levels = thickness_levels(xray.values - sum(densities), changes, known, mean / 4).tolist()
         carried = [level * change for level, change in zip(levels, changes, strict=True)]
         densities = [it + more for it, more in zip(densities, carried, strict=True)]
 
         rest = xray.values - sum(densities)
-        roughnesses = _roughnesses(densities, changes, photographs, float(rest[known].var()))
+        roughnesses = roughnesses_of(densities, changes, seen, float(rest[known].var()))
         self._fitted = [
             _Fitted(side, 1 + change, base * (1 + change) + more, Layer(density, roughness))
             for side, change, base, more, density, roughness in zip(
                 sides, changes, bases, carried, densities, roughnesses, strict=True
             )
         ]
-        centred = xray.values - float(rest[known].mean())
-        first = first_part(centred, [it.layer for it in self._fitted], _BAND_COUNT)
-        self._first = first + lift(xray, first, photographs)
+        layers, surplus = [it.layer for it in self._fitted], float(rest[known].mean())
+        first = first_part(xray.values - surplus, layers, _BAND_COUNT)
+        # The level is set on the likeliest split: `first_part` leans towards an unseen layer.
+        likeliest = densities[0] + (rest - surplus) * first_share(roughnesses)
+        level = float(likeliest[known].mean()) + lift(xray, likeliest, photographs)
+        self._first = first + (level - float(first[known].mean()))
 
     def first_part(self, tile: Window) -> Floats:
         """The first side's radiograph in a window, from 0 to 1 but not clipped."""
@@ -88,22 +90,6 @@ class DensityModel:
         part = first_part(xray, layers, min((factor - 1).bit_length(), _MOST_TILE_BANDS))
         part += enlarged(_cut(self._first, cells) - block_means(part, factor), factor)
         return part[tile.slices_in(window)]
-
-
-def _roughnesses(
-    densities: list[Floats], changes: list[Floats], photographs: list[Overview], variance: float
-) -> list[Floats]:
-    """Dense paint has strong brushwork. Where a photograph has a gap, its side is unexplained."""
-    squares = [blurred(density.clip(0), 2) ** 2 + TINY for density in densities]
-    if len(squares) == 2:
-        total = float(squares[0].mean() + squares[1].mean())
-        roughnesses = [it / total + P["eps"] for it in squares]
-    else:
-        own = squares[0] * P["k"] * float(changes[0].var())
-        roughnesses = [own / (float(own.mean()) * P["half"] + variance + TINY) + P["r0"]]
-    gaps = [blurred((~it.known).astype(np.float32), 2) for it in photographs]
-    gap_roughness = 5 if len(squares) == 2 else 1
-    return [it + gap * (gap_roughness - it) for it, gap in zip(roughnesses, gaps, strict=True)]
 
 
 def _cut(values: Floats, window: Window) -> Floats:

@@ -8,7 +8,8 @@ from intonaco_imaging.separation.bands import TINY, blurred
 from intonaco_imaging.separation.views import Overview
 from intonaco_io.arrays import Flags, Floats
 
-_UNSEEN_GREYS = 0.07, 0.75  # the darkest and the lightest of a usual painting
+_UNSEEN_GREYS = 0.08, 0.7  # the darkest and the lightest of a usual painting
+_GROUND_SHARE = 0.16  # of the mean density, which either side claims whatever its paint
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -24,8 +25,8 @@ def lift(xray: Overview, first: Floats, photographs: Sequence[Overview]) -> floa
     for part, (dark, light) in zip((first, xray.values - first), greys, strict=False):
         floor, top = _extremes(part, xray.known)
         floors.append(floor)
-        slope = (top - floor) / (light - dark + 0.05)
-        claims.append(slope * dark + mean * (0.1 + 0.25 * dark) + TINY)
+        slope = (top - floor) / (light - dark + 0.02)
+        claims.append(slope * dark + _GROUND_SHARE * mean + TINY)
     return sum(floors) * claims[0] / sum(claims) - floors[0]
 
 

@@ -1,11 +1,11 @@
 """The two radiographs as pictures, whose samples add up to the original's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from intonaco_imaging.separation.views import AXES, View
+from intonaco_imaging.separation.views import View
 from intonaco_io.arrays import Floats
 from intonaco_io.panels import PANEL_PX, save_sheet
 from intonaco_io.planes import Window, tiles
@@ -48,14 +48,12 @@ def write_sheet(
     path: Path, xray: Picture, photographs: dict[str, View], parts: dict[str, Picture]
 ) -> None:
     """Each part beneath its photograph. Only here is their contrast stretched."""
-    shown = [("Radiograph", _stretched(xray))]
+    shown = []
     for name, view in photographs.items():
         flipped = "" if view.flip == "none" else ", flipped"
-        rgb = np.flip(view.picture.preview(PANEL_PX), AXES[view.flip])
-        shown.append((f"Photograph of the {name}{flipped}", rgb))
+        shown.append((f"Photograph of the {name}{flipped}", view.picture.preview(PANEL_PX)))
     found = [(f"{name.capitalize()}, stretched", _stretched(it)) for name, it in parts.items()]
-    rows: Sequence[Sequence[tuple[str, np.ndarray]]] = [[*shown[1:], shown[0]], found]
-    save_sheet(path, rows)
+    save_sheet(path, [[*shown, ("Radiograph", _stretched(xray))], found])
 
 
 def _stretched(picture: Picture) -> np.ndarray:

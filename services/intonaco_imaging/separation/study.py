@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from intonaco_imaging.registration.check import misalignment_px
 from intonaco_imaging.separation.regression import Evidence
 from intonaco_imaging.separation.sides import Side, laid_over, learn_sides
 from intonaco_imaging.separation.views import Flip, Overview, View
@@ -11,6 +12,7 @@ from intonaco_io.rasters import Picture
 from intonaco_io.threads import on_one_thread
 
 _LEAST_SIDE_PX, _MOST_ELONGATION = 64, 40
+_NOTED_FROM_PX = 1.5
 _USUAL_FLIPS: dict[str, Flip] = {"front": "none", "back": "left-right"}
 _FLIP_WORDS = {
     "left-right": "mirrored left to right",
@@ -52,6 +54,7 @@ def study_of(
             overview, View.of(picture, is_photograph=True), flip, _USUAL_FLIPS[name]
         )
     views = {name: it[0] for name, it in laid.items()}
+    notes = [note for it in views.values() for note in _checked_alignment(it.picture, view)]
 
     evidence: dict[str, Evidence] = {}
     while True:
@@ -66,7 +69,6 @@ def study_of(
             verb = "explain" if len(views) > 1 else "explains"
             raise InputError(f"{names}: {verb} nothing of {xray.name}. Perhaps {_CAUSES}")
 
-    notes = []
     for name, photograph in views.items():
         file = photograph.picture.name
         if name not in sides:
@@ -80,6 +82,17 @@ def study_of(
                 f"{file} fits the radiograph {how}, and was used so; --{name}-flip overrules that."
             )
     return Study(view, overview, views, evidence, sides, notes)
+
+
+def _checked_alignment(photograph: Picture, xray: View) -> list[str]:
+    distance = misalignment_px(photograph, xray.picture)
+    if distance is None or distance < _NOTED_FROM_PX:
+        return []
+    fault = f"lies about {distance:.1f} pixels from its place in {xray.picture.name}"
+    # Past this, the overview's edges no longer meet, and densities come out too weak.
+    if distance > _NOTED_FROM_PX * max(2, xray.factor):
+        raise InputError(f"{photograph.name}: {fault}; align it with `intonaco image register`")
+    return [f"{photograph.name} {fault}, so edges leave ghosts; `intonaco image register` helps."]
 
 
 def _check(xray: Picture, photographs: list[Picture]) -> None:

@@ -20,9 +20,9 @@ from intonaco_imaging.separation.views import Overview
 from intonaco_io.arrays import Flags, Floats
 
 _PRIOR = (8, 0.15), (3, 0.06)  # a reach in cells of 4 pixels, and the thickness's spread there
-_WORTH = 0.5  # of a pixel as evidence
+_WORTHS = 0.15, 0.6  # of a pixel as evidence, by band: the finest holds a photograph's grain
 _STEPS = 30
-_BAND_COUNT = 2
+_BAND_COUNT = len(_WORTHS)
 
 
 def thickness_changes(
@@ -41,7 +41,7 @@ def thickness_changes(
         sums: Floats = np.zeros((*shape, count * (count + 1)), np.float32)
         for level, trust in enumerate(trusts):
             columns = [*(it[level] for it in edges), misfits[level]]
-            weights = _WORTH * precision_of(left[level], trust)
+            weights = _WORTHS[level] * precision_of(left[level], trust)
             products = [weights * it[level] * column for it in edges for column in columns]
             sums = 4 * halved(sums + np.dstack(products))
         equations = sums.transpose(2, 0, 1).reshape(count, count + 1, *sums.shape[:2])

@@ -1,6 +1,6 @@
 """The radiograph and its photographs, read as the radiograph lies."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import cv2
@@ -43,7 +43,7 @@ class View:
     picture: Picture
     coverage: Coverage
     is_photograph: bool
-    flip: Flip = "none"
+    flip: Flip = "none"  # what was done to the user's picture
 
     @classmethod
     def of(cls, picture: Picture, *, is_photograph: bool) -> View:
@@ -55,18 +55,21 @@ class View:
         return int(np.ceil((self.picture.width * self.picture.height / _OVERVIEW_AREA_PX) ** 0.5))
 
     def flipped(self, flip: Flip) -> View:
-        return replace(self, flip=flip)
+        """A copy of a photograph that is not yet flipped."""
+        picture, axes = self.picture, AXES[flip]
+        if not axes:
+            return self
+        copy = picture.blank(picture.width, picture.height, None)
+        for tile in tiles(picture.width, picture.height, _READING_PX):
+            left = picture.width - tile.left - tile.width if 1 in axes else tile.left
+            top = picture.height - tile.top - tile.height if 0 in axes else tile.top
+            copy.write_samples(left, top, np.flip(picture.samples(*tile), axes))
+        return View(copy, Coverage(copy), self.is_photograph, flip)
 
     def read(self, window: Window) -> tuple[Floats, Flags]:
         """The values, and where they are known. The window may pass the picture's edges."""
-        picture, axes = self.picture, AXES[self.flip]
-        if 1 in axes:
-            window = window._replace(left=picture.width - window.left - window.width)
-        if 0 in axes:
-            window = window._replace(top=picture.height - window.top - window.height)
-        values = (picture.rgb_floats if self.is_photograph else picture.greys)(*window)
-        known = self.coverage.known(*window)
-        return np.ascontiguousarray(np.flip(values, axes)), np.flip(known, axes)
+        read = self.picture.rgb_floats if self.is_photograph else self.picture.greys
+        return read(*window), self.coverage.known(*window)
 
     def overview(self) -> Overview:
         factor = self.factor
