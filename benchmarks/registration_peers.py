@@ -1,5 +1,7 @@
 """What people use now: OpenCV's SIFT with RANSAC, and its ECC. Each maps picture to base."""
 
+import sys
+
 import cv2
 import numpy as np
 
@@ -52,11 +54,29 @@ def ecc(base: np.ndarray, picture: np.ndarray, start: Floats | None = None) -> F
     return matrix
 
 
-def sift_then_ecc(base: np.ndarray, picture: np.ndarray) -> Floats | None:
-    start = sift(base, picture)
-    return None if start is None else ecc(base, picture, start)
-
-
 def _grey(pixels: np.ndarray) -> np.ndarray:
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     return cv2.convertScaleAbs(grey, alpha=255 / max(1, np.percentile(grey[::5, ::5], 99.9)))
+
+
+def _script(picture_path: str, base_path: str, out_path: str) -> None:
+    """The whole job as a quick script does it: SIFT on copies of 2,000 pixels at most."""
+    pictures = [
+        np.asarray(cv2.imread(it, cv2.IMREAD_UNCHANGED)) for it in (base_path, picture_path)
+    ]
+    shrink = min(1, 2000 / max(pictures[0].shape))
+    smalls = (
+        cv2.resize(it, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) for it in pictures
+    )
+    if (found := sift(*smalls)) is None:
+        sys.exit("SIFT found nothing")
+    up = np.linalg.inv(_TO_CORNER) @ moved(0, 0, 1 / shrink)
+    size = pictures[0].shape[1::-1]
+    aligned = cv2.warpPerspective(
+        pictures[1], up @ found @ np.linalg.inv(up), size, None, cv2.INTER_CUBIC
+    )
+    cv2.imwrite(out_path, aligned)
+
+
+if __name__ == "__main__":
+    _script(*sys.argv[1:])

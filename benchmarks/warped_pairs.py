@@ -12,6 +12,8 @@ from benchmarks.frescoes import IMAGES, IMAGING
 from benchmarks.radiographs import noise, simulated_xray
 from intonaco_io.arrays import Flags, Floats
 
+INFRARED_BANDS = range(16, 31)
+
 
 @dataclass(frozen=True)
 class WarpedPair:
@@ -19,7 +21,6 @@ class WarpedPair:
     picture: np.ndarray  # uint8 grey
     in_picture: Floats  # (n, 2): a grid over what both show, from the first pixel's corner
     in_base: Floats
-    is_mild: bool
 
 
 def warped(
@@ -55,16 +56,16 @@ def warped(
     picture = (picture.round().clip(1, 255) * is_inside).astype(np.uint8)
     grid = np.s_[rows // 40 :: rows // 20, columns // 40 :: columns // 20]
     chosen = is_inside[grid]
-    return WarpedPair(base, picture, places[grid][chosen], sources[grid][chosen], is_mild)
+    return WarpedPair(base, picture, places[grid][chosen], sources[grid][chosen])
 
 
 def cube_pairs(count: int, seed: int, bend_px: float = 0) -> Iterator[WarpedPair]:
-    """An infrared band on a visible band or, every other time, on three of them as colour."""
+    """Each infrared band in turn, on a visible band or on three of them as colour."""
     rng = np.random.default_rng(seed)
     cube = np.load(IMAGING / "painting-vis-nir-igre" / "cube.npz")["cube"]
     for at in range(count):
         base = cube[..., [10, 6, 3]] if at // 2 % 2 else cube[..., rng.integers(2, 13)]
-        infrared = cube[..., rng.integers(16, 31)].astype(np.float32) / 255
+        infrared = cube[..., INFRARED_BANDS[at % len(INFRARED_BANDS)]].astype(np.float32) / 255
         yield warped(base.copy(), infrared, rng, is_mild=at % 2 == 0, bend_px=bend_px)
 
 

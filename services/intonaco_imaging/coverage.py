@@ -11,7 +11,7 @@ _OVERVIEW_PX = 2048
 
 
 class Coverage:
-    """No data: what is transparent, or exactly zero and joined to the picture's edge."""
+    """No data: what is transparent, or exactly zero and outside the picture's outline."""
 
     def __init__(self, picture: Picture) -> None:
         self._picture = picture
@@ -26,11 +26,10 @@ class Coverage:
         for tile in tiles(whole.width, whole.height, max(1, 1024 // step)):
             window = Window(*(step * it for it in tile)).within(width, height)
             zeros[tile.slices_in(whole)] = self._is_zero(*window)[::step, ::step]
-        _, parts = cv2.connectedComponents(np.pad(zeros, 1, constant_values=1), connectivity=8)
-        filling = (parts == parts[0, 0]).view(np.uint8)
+        filling = _outside(1 - zeros)
         if step > 1:  # its edge lies between the samples
             filling = cv2.dilate(filling, np.ones((3, 3), np.uint8))
-        self._near_filling = filling[1:-1, 1:-1] > 0
+        self._near_filling = filling > 0
 
     @property
     def is_whole(self) -> bool:
@@ -60,3 +59,18 @@ class Coverage:
         for band in range(1, colours.shape[2]):
             is_zero &= colours[..., band] == 0
         return is_zero
+
+
+def _outside(is_lit: np.ndarray) -> np.ndarray:
+    """Of the one solid body that a warp or a mosaic leaves. An element map's zeros are data."""
+    outside = np.ones_like(is_lit)
+    outlines, _ = cv2.findContours(is_lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not outlines:
+        return outside
+    largest, hull = max(outlines, key=cv2.contourArea), cv2.convexHull(np.vstack(outlines))
+    if np.count_nonzero(is_lit) < 0.7 * cv2.contourArea(hull):
+        return np.zeros_like(is_lit)
+    is_whole = cv2.contourArea(largest) > 0.7 * cv2.contourArea(hull)
+    is_smooth = cv2.arcLength(largest, True) < 1.5 * cv2.arcLength(hull, True)
+    cv2.drawContours(outside, [largest if is_whole and is_smooth else hull], 0, 0, cv2.FILLED)
+    return outside & (1 - is_lit)

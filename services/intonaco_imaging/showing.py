@@ -81,11 +81,14 @@ def write_outlines(path: Path, picture: Picture, outlines: Sequence[tuple[str, F
     for name, outline in outlines:
         places = outline / view_factor(picture)
         pen.polygon(places.ravel().tolist(), outline=_AGREES, width=2)
-        middle = places.mean(axis=0).tolist()
-        pen.text(
-            middle, name[:40], "white", typeface(16), "mm", stroke_width=2, stroke_fill="black"
-        )
+        x, y = places.mean(axis=0).tolist()
+        write_label(sheet, x, y, name[:40])
     sheet.save(path, compress_level=1)
+
+
+def write_label(sheet: Image.Image, x: float, y: float, text: str) -> None:
+    pen = ImageDraw.Draw(sheet)
+    pen.text((x, y), text, "white", typeface(16), "mm", stroke_width=2, stroke_fill="black")
 
 
 def _chequered(base: Picture, aligned: Picture, window: Window | None) -> np.ndarray:

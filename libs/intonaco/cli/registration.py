@@ -103,7 +103,7 @@ def rectify(
     say(_size(response.frame))
     if response.HasField("error_mm"):
         say(f"The measures agree within {response.error_mm:.2f} mm")
-    _conclude(response, f"Base: {out / response.base_file}")
+    conclude(response, f"Base: {out / response.base_file}")
 
 
 @click.command()
@@ -151,7 +151,7 @@ def register(client: Client, image: Path, out: Path | None, **options: Any) -> N
         quality.local_shift_px > 0
     )
     say(f"It covers {quality.covered_fraction:.0%} of the base{bend}")
-    _conclude(
+    conclude(
         response, f"Aligned: {out / response.aligned_file}", f"Check it: {out / 'chequerboard.png'}"
     )
 
@@ -177,7 +177,7 @@ def mosaic(client: Client, tiles: tuple[Path, ...], out: Path | None, **options:
         response = client.image.mosaic(tiles, out, on_progress=progress, **options)
     say(f"Joined {len(response.tiles)} tiles; they meet within {response.seam_error_px:.2f} px")
     say(_size(response.frame))
-    _conclude(response, f"Mosaic: {out / response.mosaic_file}")
+    conclude(response, f"Mosaic: {out / response.mosaic_file}")
 
 
 def aligned_within(quality: AlignmentQuality, frame: PictureFrame) -> str:
@@ -195,7 +195,7 @@ def _size(frame: PictureFrame) -> str:
     return f"{size} of {frame.pixel_mm:.4g} mm: {across:.1f} x {down:.1f} mm"
 
 
-def _conclude(response: Any, *lines: str) -> None:
+def conclude(response: Any, *lines: str) -> None:
     say_notes(response.notes)
     for line in lines:
         say(line)

@@ -27,7 +27,26 @@ def _rounds(base: Pyramid, picture: Pyramid) -> Iterator[tuple[list[Guess], int]
     yield upright + guesses(base, picture, _NEAR_EXTENTS, turns), 12
     yield keypoint_guesses(base, picture), 1
     yield guesses(base, picture, _FAR_EXTENTS, _SQUARE), 8
-    yield guesses(base, picture, _NEAR_EXTENTS, _SQUARE, is_mirrored=True), 6
+    yield guesses(base, picture, _NEAR_EXTENTS, _SQUARE, np.diag([-1, 1, 1])), 6
+    leaning = [it % 360 for it in range(-30, 31, _TURN_STEP)]
+    yield (
+        [
+            it
+            for slant in _slants()
+            for it in guesses(base, picture, _NEAR_EXTENTS[::2], leaning, slant)
+        ],
+        10,
+    )
+    yield guesses(base, picture, _FAR_EXTENTS[::2], [it for it in turns if it not in _SQUARE]), 8
+
+
+def _slants() -> Iterator[Floats]:
+    """Views from each of four sides, at some 35 degrees."""
+    for axis in (0, 1):
+        for narrowing, shortening in ((0.18, 1.15), (-0.18, 1.15), (0.18, 0.9), (-0.18, 0.9)):
+            slant = np.eye(3)
+            slant[axis, axis], slant[2, axis] = shortening, narrowing
+            yield slant
 
 
 def candidates(
@@ -39,7 +58,7 @@ def candidates(
     for done, (unsorted, most) in enumerate(_rounds(base, picture)):
         ranked, last = sorted(unsorted, key=lambda guess: -guess.score), len(tried) + most
         for guess in ranked:
-            progress(done / 5)
+            progress(done / 7)
             if len(tried) >= last + 3 * bool(found) or (
                 found and guess.score < 0.8 * ranked[0].score
             ):

@@ -13,7 +13,7 @@ from intonaco_imaging.registration.shading import shading_pairs
 from intonaco_imaging.registration.warps import Warp, projected
 from intonaco_io.arrays import Flags, Floats
 
-LEAST_EVIDENCE = 14
+LEAST_EVIDENCE = 10
 _ROUGH_SIDE_PX = 110  # of the overlap, when a guess is first tried
 _MOST_PATCHES, _MOST_FINE_PATCHES, _LEAST_PATCHES = 250, 600, 6
 
@@ -52,6 +52,8 @@ def measured(
     step = max(overlap.finest_step, overlap.side / side_px)
     side_px = overlap.side / step
     side = 16 if side_px < 160 else 20 if side_px < 320 else 28
+    if step == overlap.finest_step and side_px < 160:  # all there is: evidence needs many patches
+        side = 12 if side_px > 100 else 10
     pitch = max(side, side_px / _MOST_PATCHES**0.5)
     centres = _whole(overlap.grid(pitch * step, (side / 2 + 1) * step))
     if len(centres) < _LEAST_PATCHES:

@@ -26,7 +26,9 @@ def keypoint_guesses(base: Pyramid, picture: Pyramid) -> list[Guess]:
     near_px = 3 * max(1, picture.side / _SIDE_PX)
     pairs = here[is_clear], there[nearest[is_clear]]
     matrix, agree = cv2.findHomography(*pairs, cv2.USAC_MAGSAC, near_px, maxIters=20_000)
-    return [] if matrix is None or agree.sum() < _LEAST_PAIRS else [Guess(float(agree.sum()), matrix)]
+    return (
+        [] if matrix is None or agree.sum() < _LEAST_PAIRS else [Guess(float(agree.sum()), matrix)]
+    )
 
 
 def _keypoints(pyramid: Pyramid) -> tuple[Floats, Floats]:

@@ -21,13 +21,22 @@ class Guess(NamedTuple):
     matrix: Floats  # from the base's pixels to the picture's
 
 
-def thumbnail(pyramid: Pyramid, step: float) -> tuple[np.ndarray, Floats]:
+def _thumbnail(pyramid: Pyramid, step: float, slant: Floats | None) -> tuple[np.ndarray, Floats]:
     """Two fields of edges less their local mean, such as wood grain; and a matrix to full size."""
     pixels, steps = pyramid.level(step)
+    to_full = np.diag([*steps, 1])
+    if slant is not None:
+        size = pixels.shape[1::-1]
+        from_unit = moved(size[0] / 2, size[1] / 2, SIDE_PX / 2)
+        viewed = from_unit @ slant @ np.linalg.inv(from_unit)
+        how = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        by_index = moved(-0.5, -0.5) @ viewed @ moved(0.5, 0.5)
+        seen = cv2.warpPerspective(pixels, by_index, size, flags=how, borderValue=(np.nan,) * 4)
+        pixels, to_full = seen.reshape(pixels.shape), to_full @ viewed
     fields = directions(pixels)[:2]
     for field in fields:
         as_pairs(field)[:] -= cv2.blur(as_pairs(field), (13, 13)) * (field != 0)[..., None]
-    return fields, np.diag([*steps, 1])
+    return fields, to_full
 
 
 def guesses(
@@ -35,18 +44,18 @@ def guesses(
     picture: Pyramid,
     extents: Iterable[float],
     degrees: Sequence[int],
-    *,
-    is_mirrored: bool = False,
+    slant: Floats | None = None,
 ) -> list[Guess]:
-    """An extent is the side of what the picture shows over that of the base."""
+    """An extent is the side of what the picture shows over that of the base.
+
+    `slant` is a homography to view the lesser picture through, where it runs from -1 to 1.
+    """
     found = []
+    patterns = {it: _thumbnail(it, it.side / SIDE_PX, slant) for it in (base, picture)}
     for extent in extents:
         small, large = (picture, base) if extent <= 1 else (base, picture)
-        pattern, from_pattern = thumbnail(small, small.side / SIDE_PX)
-        scene, from_scene = thumbnail(large, large.side / SIDE_PX * min(extent, 1 / extent))
-        if is_mirrored:
-            pattern = pattern[:, :, ::-1].conj()
-            from_pattern = from_pattern @ moved(pattern.shape[2], 0) @ np.diag([-1, 1, 1])
+        pattern, from_pattern = patterns[small]
+        scene, from_scene = _thumbnail(large, large.side / SIDE_PX * min(extent, 1 / extent), None)
         for score, into_scene in _best_places(pattern, scene, degrees):
             matrix = from_scene @ into_scene @ np.linalg.inv(from_pattern)
             found.append(Guess(score, np.linalg.inv(matrix) if extent <= 1 else matrix))

@@ -1,0 +1,86 @@
+"""How the earlier photograph would look in the later one's light and camera."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from intonaco_io.arrays import Flags, Floats
+from intonaco_io.planes import Window
+
+FLOOR = 0.03  # of sRGB, added before a logarithm, so that noise in the dark stays small
+_SAMPLE_COUNT, _FIELD_CELLS = 20_000, 12
+
+
+@dataclass(frozen=True)
+class Light:
+    """Colours are sRGB from 0 to 1."""
+
+    colours: Floats  # (terms, 3)
+    gains: Floats  # (rows, columns, 3), coarse, over `size`
+    size: tuple[float, float]
+
+    def relit(self, before: Floats, window: Window) -> Floats:
+        lit = (_terms(before) @ self.colours + FLOOR) * self.gains_in(window)
+        return np.asarray((lit - FLOOR).clip(0, 1))
+
+    def gains_in(self, window: Window) -> Floats:
+        across, down = np.divide(self.gains.shape[1::-1], self.size)
+        place = np.array(
+            [
+                [across, 0, (window.left + 0.5) * across - 0.5],
+                [0, down, (window.top + 0.5) * down - 0.5],
+            ]
+        )
+        how = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self.gains, place, window[2:], None, how, cv2.BORDER_REPLICATE)
+
+
+def fit_light(before: Floats, after: Floats, usable: Flags, size: tuple[float, float]) -> Light:
+    """From small copies: one map of colours, and a smooth field of gains, each fitted in turn.
+
+    Places that fit badly count less each round, so that a change is not taken for light.
+    """
+    terms = _terms(before)
+    step = max(1, int(usable.sum()) // _SAMPLE_COUNT)
+    chosen = tuple(axis[::step] for axis in np.nonzero(usable))
+    design = terms[chosen].astype(float)
+    mapped, weights = before, usable.astype(np.float32)
+    for smoothness in (3, 5, 8, *[_FIELD_CELLS] * 4):
+        ratios = np.log((after + FLOOR) / (mapped.clip(0) + FLOOR))
+        gains = np.exp(_smooth(ratios, weights, max(usable.shape) / smoothness / 3))
+        unlit = (after + FLOOR) / gains - FLOOR
+        weighted = design * weights[chosen][:, None]
+        ridge = 1e-5 * weights[chosen].sum() * np.eye(design.shape[1])
+        change = weighted.T @ (unlit - before)[chosen]
+        colours = np.linalg.solve(weighted.T @ design + ridge, change).astype(np.float32)
+        colours[:3] += np.eye(3, dtype=np.float32)
+        mapped = terms @ colours
+        misses = np.square(unlit - mapped).sum(axis=2)
+        weights = usable / np.square(1 + misses / (6 * np.median(misses[chosen]) + 1e-6))
+    return Light(colours, gains, size)
+
+
+def _terms(rgb: Floats) -> Floats:
+    """Of a colour map: each band, each product of two, and a constant."""
+    red, green, blue = cv2.split(rgb)
+    products = red * red, green * green, blue * blue, red * green, red * blue, green * blue
+    return cv2.merge([red, green, blue, *products, green * green * green, np.ones_like(red)])
+
+
+def _smooth(values: Floats, weights: Floats, sigma_px: float) -> Floats:
+    """A weighted mean around each place, and a wider one where little nearby counts."""
+    height, width = weights.shape
+    small = max(2, round(3 * width / sigma_px)), max(2, round(3 * height / sigma_px))
+    sums = cv2.resize(
+        np.dstack([values * weights[..., None], weights]), small, interpolation=cv2.INTER_AREA
+    )
+
+    def around(sums: Floats) -> Floats:
+        near = cv2.GaussianBlur(sums, (0, 0), 3) + 0.03 * cv2.GaussianBlur(sums, (0, 0), 9)
+        return np.asarray(near[..., :3] / (near[..., 3:] + 1e-9))
+
+    means = around(sums)
+    for _ in range(2):  # a mean flattens a slope at the edge, so what is left is smoothed again
+        means += around(np.dstack([sums[..., :3] - means * sums[..., 3:], sums[..., 3]]))
+    return cv2.resize(means, (width, height), interpolation=cv2.INTER_CUBIC)
