@@ -39,6 +39,13 @@ def step(greys: Floats, lines: Sequence[Line]) -> float:
     return float(np.mean([abs(it[:band].mean() - it[-band:].mean()) for it in _cuts(greys, lines)]))
 
 
+def lasting_step(greys: Floats, lines: Sequence[Line]) -> float:
+    """The same over each whole line, on which the painting's own steps mostly cancel."""
+    band = FAR_PX - NEAR_PX + 1
+    cuts = [np.mean(cut, axis=0) for line in lines if (cut := list(_cuts(greys, [line])))]
+    return float(np.mean([abs(it[:band].mean() - it[-band:].mean()) for it in cuts]))
+
+
 def seam(greys: Floats, lines: Sequence[Line]) -> float:
     """What `step` cannot see: the largest departure from a straight ramp between the bands."""
     across = np.arange(2 * FAR_PX + 1)
@@ -47,7 +54,7 @@ def seam(greys: Floats, lines: Sequence[Line]) -> float:
 
 
 def _cuts(greys: Floats, lines: Sequence[Line]) -> Iterator[Floats]:
-    """The mean profile across each segment. Lines at the picture's border have no two sides."""
+    """The mean profile across each segment. Rows with NaN, and lines at the border, are left."""
     for vertical, first, last in lines:
         upright = greys if vertical else greys.T
         length, breadth = upright.shape
@@ -55,7 +62,8 @@ def _cuts(greys: Floats, lines: Sequence[Line]) -> Iterator[Floats]:
             continue
         across = np.linspace(first, last, length)[:, None] + np.arange(-FAR_PX, FAR_PX + 1) - 0.5
         strip = map_coordinates(upright, [np.indices(across.shape)[0], across], order=1)
-        for part in np.array_split(strip, max(1, length // SEGMENT_PX)):
+        strip = strip[np.isfinite(strip).all(axis=1)]
+        for part in np.array_split(strip, max(1, len(strip) // SEGMENT_PX)) if len(strip) else ():
             yield part.mean(axis=0)
 
 

@@ -27,11 +27,11 @@ class Bar:
 
 @dataclass(frozen=True)
 class Case:
-    """Greys from 0 to 1, with dense matter light. The three share their noise."""
+    """Greys from 0 to 1, with dense matter light. They share their noise."""
 
     cradled: Floats
     truth: Floats
-    grainless: Floats  # cradled with wood that has no grain
+    bare_grain: Floats  # what the wood's grain alone would add to the truth
     bars: list[Bar]
 
 
@@ -44,8 +44,7 @@ def painted_panel(path: Path, rng: np.random.Generator, zoom: float = 1) -> Floa
 def cradled(
     panel: Floats, kind: str, film: str, rng: np.random.Generator, density: float = 1
 ) -> Case:
-    """`kind` is one of KINDS, or "none". At a `density` of 1, wood is about half as dense as the
-    densest paint."""
+    """At a `density` of 1, wood is about half as dense as the densest paint."""
     height, width = panel.shape
     tilt = np.tan(np.radians(rng.uniform(-1.5, 1.5)))
     bars, covers, woods, grains = [], [], [], []
@@ -82,19 +81,19 @@ def cradled(
     # Fixed members are notched for the battens that slide in them; a stretcher's bars are lapped.
     cut = {"notched": rng.uniform(0.5, 0.9), "stretcher": 1}.get(kind, 0)
     left = 1 - cut * covers[1].T
-    plain = woods[0] * left + woods[1]
-    grained = plain + grains[0] * left + grains[1]
+    grain = grains[0] * left + grains[1]
+    wood = woods[0] * left + woods[1] + grain
     paint = panel * rng.uniform(1, 1.8)
     seed = int(rng.integers(2**32))
-    brightest = float(np.percentile(paint + grained, 99.8))
-    pictures = [_exposed(paint + it, brightest, film, seed) for it in (grained, 0, plain)]
-    return Case(pictures[0], pictures[1], pictures[2], bars)
+    brightest = float(np.percentile(paint + wood, 99.8))
+    seen, truth, grained = (exposed(paint + it, brightest, film, seed) for it in (wood, 0, grain))
+    return Case(seen, truth, grained - truth, bars)
 
 
 def _layout(
     kind: str, vertical: bool, breadth: int, rng: np.random.Generator
 ) -> list[tuple[float, float]]:
-    if kind == "none" or (kind == "battens" and vertical):
+    if kind == "battens" and vertical:
         return []
     if kind == "stretcher":
         bar = rng.uniform(0.06, 0.11) * breadth
@@ -121,7 +120,7 @@ def _grain(inside: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(rng.uniform(0.02, 0.07) * wandering)
 
 
-def _exposed(attenuation: Floats, brightest: float, film: str, seed: int) -> Floats:
+def exposed(attenuation: Floats, brightest: float, film: str, seed: int) -> Floats:
     rng = np.random.default_rng(seed)
     dose = np.exp(-np.stack([attenuation.astype(np.float32), np.full_like(attenuation, brightest)]))
     dose = 0.5 * dose**1.25 + 0.5 * dose**0.75

@@ -58,15 +58,16 @@ def find_bands(
     return bands
 
 
-def cut_to_length(band: Band, bands: Sequence[Band]) -> Band:
-    """A member ends where its sides stop showing, on paint dark enough to show them."""
+def cut_to_length(band: Band, bands: Sequence[Band], sign: int) -> Band:
+    """A member ends where its sides stop showing, on paint thin enough to show them."""
     votes = 0.0 * band.sides[0].edge.along
     for side in band.sides:
         edge = side.edge
         dark, light = edge.flank(-edge.half_width), edge.flank(edge.half_width)
         shown = uncrossed(edge, band.member.vertical, bands) & np.isfinite(light - dark)
-        step, grey = np.median((light - dark)[shown]), np.median((light + dark)[shown]) / 2
-        is_absent, could_show = light - dark < 0.2 * step, np.abs(dark - grey) < 1.2 * step
+        wood = sign * (light if sign > 0 else dark)
+        is_absent = light - dark < 0.2 * np.median((light - dark)[shown])
+        could_show = wood < np.median(wood[shown])
         votes += shown * np.where(is_absent, could_show, -2.0)
     along, member = band.sides[0].edge.along, band.member
     half_block, needed = (along[1] - along[0]) / 2, 2.5 * len(band.sides)

@@ -38,9 +38,9 @@ def find_members(radiograph: Radiograph, is_positive: bool | None = None) -> Fin
     sign = max(signs, key=merits.__getitem__)
     bands = readings[sign]
     if _is_lattice(bands):  # anything less must span the picture, or it may be a painted column
-        bands = [cut_to_length(it, bands) for it in bands]
+        bands = [cut_to_length(it, bands, sign) for it in bands]
     wooden = _wooden(bands, sign)
-    members = [cut_to_length(it, wooden).member for it in wooden]
+    members = [cut_to_length(it, wooden, sign).member for it in wooden]
     doubtful = [it.member for it in bands if not any(it is other for other in wooden)]
     return Finding(
         _numbered(members, radiograph, 0),

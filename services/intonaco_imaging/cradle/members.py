@@ -39,6 +39,7 @@ class Member:
     sides: tuple[Line, Line]  # left and right, or top and bottom
     start: float
     stop: float
+    end_blurs: tuple[float, float] = (1, 1)  # of the shadow at each, in pixels
 
     @property
     def middle(self) -> float:

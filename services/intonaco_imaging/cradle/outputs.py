@@ -13,12 +13,12 @@ from intonaco_imaging.cradle.removal import Cradle, Progress
 from intonaco_io.arrays import Flags, Floats
 from intonaco_io.lettering import typeface
 from intonaco_io.panels import PANEL_PX, save_sheet
-from intonaco_io.planes import Window, tiles
+from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 from intonaco_io.tones import COLOUR_BANDS
 
-_TILE_PX = 1024
-_OVERLAY_PX = 2000
+OVERLAY_PX = 2000
+_TILE_PIXELS = 2**20
 _FAINTEST = 1e-5
 _VERTICAL, _HORIZONTAL, _DOUBTFUL = "#ffb000", "#00c8ff", "#ff4fa0"
 
@@ -37,7 +37,12 @@ def take_out(radiograph: Radiograph, cradle: Cradle, progress: Progress) -> Part
     picture = radiograph.picture
     cleaned = picture.blank(picture.width, picture.height, picture.frame)
     removed = picture.blank_layer(1, np.float32)
-    windows, changed, burnt_out = tiles(picture.width, picture.height, _TILE_PX), 0, 0
+    # Tiles as wide as the picture, since a large one is read from its scratch file row by row.
+    rows, changed, burnt_out = max(1, _TILE_PIXELS // picture.width), 0, 0
+    windows = [
+        Window(0, top, picture.width, min(rows, picture.height - top))
+        for top in range(0, picture.height, rows)
+    ]
     for done, window in enumerate(windows):
         progress(done / len(windows))
         samples = picture.samples(*window)
@@ -79,9 +84,13 @@ def _cradle_greys(radiograph: Radiograph, cradle: Cradle, window: Window) -> tup
 
 
 def write_overlay(
-    path: Path, picture: Picture, members: Sequence[Member], doubtful: Sequence[Member]
+    path: Path,
+    picture: Picture,
+    preview: np.ndarray,
+    members: Sequence[Member],
+    doubtful: Sequence[Member],
 ) -> None:
-    sheet = Image.fromarray(picture.preview(_OVERLAY_PX))
+    sheet = Image.fromarray(preview)
     pen, scale = ImageDraw.Draw(sheet), sheet.width / picture.width
     size = max(12, max(sheet.size) // 50)
     for number, member in enumerate([*members, *doubtful]):
@@ -101,7 +110,9 @@ def write_overlay(
     sheet.save(path, compress_level=1)
 
 
-def write_sheet(path: Path, picture: Picture, parts: Parts) -> None:
-    before, after = picture.preview(PANEL_PX), parts.cleaned.preview(PANEL_PX)
+def write_sheet(path: Path, preview: np.ndarray, parts: Parts) -> None:
+    after = parts.cleaned.preview(PANEL_PX)
+    size = after.shape[1], after.shape[0]
+    before = np.asarray(Image.fromarray(preview).resize(size, Image.Resampling.BICUBIC))
     taken = np.abs(before.astype(np.int16) - after).astype(np.uint8)
     save_sheet(path, [[("The radiograph", before), ("Cleaned", after), ("Taken out", taken)]])

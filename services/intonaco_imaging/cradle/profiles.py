@@ -14,6 +14,7 @@ from intonaco_io.arrays import Flags, Floats
 
 _DEPTH_REACH, _PROFILE_REACH = 1 / 16, 1 / 16  # of the picture's length
 _CLIPPED = 0.004
+_SHARP = 0.01  # an edge's width, as a share of the picture's length
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ def fit_shadow(
         cut = Cut.across(zone, attenuations, is_live if is_live.sum() > 5 else is_open)
         if not shadow.edges[side].is_seen or not cut.weights.any():
             continue
-        depths[side] = depth = trend(cut.steps, cut.weights, count * _DEPTH_REACH).clip(0)
+        steps = cut.steps - _paints_share(cut, zone, attenuations)
+        # The wider the edge, the more of each step is the painting's.
+        caution = np.clip(len(zone.edge) / (_SHARP * count * 2 * shadow.along[0]), 1, 4)
+        depths[side] = depth = trend(steps, cut.weights, caution * count * _DEPTH_REACH).clip(0)
         values = cut.with_steps(depth)
         weights = outlier_weights(cut.steps - depth, cut.weights)
         shapes = values / np.maximum(depth, 0.2 * depth.mean() + TINY)[:, None]
@@ -88,6 +92,23 @@ def fit_shadow(
         share = np.interp(shadow.columns, inner, (0, 1))
         depth = np.outer(first, 1 - share) + np.outer(second, share)
         shadow.field = (depth * cover + details).astype(np.float32)
+
+
+def _paints_share(cut: Cut, zone: Zone, attenuations: Floats) -> Floats:
+    """The part of each step that the painting's slope on either side foretells."""
+    inward, distance = zone.edge[1] - zone.edge[0], len(zone.before) + len(zone.edge) // 2
+    slopes = np.zeros(len(cut.steps))
+    for flank, direction in ((zone.before, -inward), (zone.after, inward)):
+        further = (flank + direction * distance).clip(0, attenuations.shape[1] - 1)
+        rises = (
+            (attenuations[:, further] - attenuations[:, flank]).mean(axis=1) * direction * inward
+        )
+        slopes += np.nan_to_num(rises - level(rises, cut.weights))
+    # In smooth paint a slope runs on across the edge, and in busy paint it does not.
+    departures = cut.steps - level(cut.steps, cut.weights)
+    slope, departure = (trend(it, cut.weights, len(slopes) / 50) for it in (slopes, departures))
+    share = (slope * departure) @ cut.weights / (slope**2 @ cut.weights + TINY)
+    return np.asarray(slopes * np.clip(share, 0, 1))
 
 
 def _local(residuals: Floats, weights: Floats) -> Floats:

@@ -43,7 +43,8 @@ class Shadow:
         # A notch is cut wider than the batten that slides in it.
         self.play = max(2, min(round(0.004 * radiograph.longest_px), self.width // 8))
         self._rooms = [room_beside(member, side, members) for side in (0, 1)]
-        self.margin = int(max(it.outside for it in edges)) + self.play + self._flank + 3
+        widest = int(max(1.5 * it.outside + it.inside / 2 for it in edges))
+        self.margin = widest + self.play + 2 * self._flank + 3
         self.columns = np.arange(self.width + 2 * self.margin + 1)
         self.greys = radiograph.strip(member.vertical, self.places)
         self.field = np.zeros(self.greys.shape, np.float32)
@@ -72,10 +73,10 @@ class Shadow:
 
     def presence(self, along: Floats) -> Floats:
         """From 1 within the member's length to 0 past its ends."""
-        softness = max(0.6, min(it.outside for it in self.edges) / 4)
-        start, stop = self.member.start, self.member.stop
-        ends = start if start > 0 else -np.inf, stop if stop < self._length else np.inf
-        return np.asarray(ndtr((along - ends[0]) / softness) * ndtr((ends[1] - along) / softness))
+        member, (first, last) = self.member, self.member.end_blurs
+        start = member.start if member.start > 0 else -np.inf
+        stop = member.stop if member.stop < self._length else np.inf
+        return np.asarray(ndtr((along - start) / first) * ndtr((stop - along) / last))
 
     def add_to(self, total: Floats, xs: Floats, ys: Floats) -> None:
         """Adds the shadow at these places, which broadcast to `total`."""

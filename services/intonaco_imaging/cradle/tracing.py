@@ -19,11 +19,11 @@ class Edge:
     places: Floats  # across, at each block
     outside: float  # how far out from there the member's shadow reaches
     inside: float  # and how far in it goes on deepening
-    rise: float  # in greys, going in; NaN if the picture shows only one side of it
+    rise: float  # in greys, going in; 0 if none shows; NaN if the picture ends there
 
     @property
     def is_seen(self) -> bool:
-        return not np.isnan(self.rise)
+        return self.rise > 0
 
 
 def slack_px(radiograph: Radiograph) -> float:
@@ -37,8 +37,8 @@ def trace(radiograph: Radiograph, member: Member, members: Sequence[Member]) -> 
     within = (along >= member.start) & (along <= member.stop)
 
     def beyond(edge: Edge, other: Edge, outward: int) -> Edge:
-        """A side that cannot be seen is put past the outline, parallel to the other."""
-        if edge.is_seen:
+        """A side where the picture ends is put past the outline, parallel to the other."""
+        if not np.isnan(edge.rise):
             return edge
         width = (outward * (edge.places - other.places))[within].max() + slack_px(radiograph)
         return replace(edge, places=other.places + outward * width)
@@ -109,9 +109,18 @@ def _traced(radiograph: Radiograph, member: Member, side: int, members: Sequence
         [it.mean(axis=0) for it in np.array_split(aligned, min(len(rows), _STRETCHES))]
     )
     profiles = profiles.cumsum(axis=1) - profiles / 2
-    rise = float(np.median(profiles[:, reach + slack] - profiles[:, reach - slack]))
-    outside = _reach(profiles[:, reach::-1], rise, most_outside)
-    inside = _reach(profiles[:, reach:], rise, most_inside)
+    rises = profiles[:, reach + slack] - profiles[:, reach - slack]
+    rise = float(np.median(rises))
+    beside = np.abs(
+        profiles[:, [reach - slack, reach + 2 * slack]]
+        - profiles[:, [reach - 2 * slack, reach + slack]]
+    )
+    if np.quantile(rises, 0.2) <= 0 or rise < 1.5 * np.median(beside, axis=0).min() + 1e-3:
+        places, breadth = line.at(along), radiograph.extent(member.vertical)[1]
+        is_at_border = np.minimum(places, breadth - places).min() < 2 * slack
+        return Edge(places, 2, 2, np.nan if is_at_border else 0)
+    outside = _reach(profiles[:, reach::-1], rise, most_outside, radiograph.shrink)
+    inside = _reach(profiles[:, reach:], rise, most_inside, radiograph.shrink)
     inside = max(inside, _bevel(profiles[:, reach:], rise, int(inside), most_inside))
     return Edge(line.at(along) + inward * shifts, outside, inside, rise)
 
@@ -152,18 +161,19 @@ def _wander(aligned: Floats, rows: np.ndarray, count: int, slack: int) -> Floats
     return trend(shifts, weights, count / 30) + centre
 
 
-def _reach(profiles: Floats, rise: float, most: int) -> float:
+def _reach(profiles: Floats, rise: float, most: int, scale: int) -> float:
     """How far the stretches of an edge go on changing, and agree in it."""
-    distance = 1
+    made = np.abs(np.median(profiles[:, :most] - profiles[:, :1], axis=0))
+    distance = max(1, int(np.argmax(made > 0.25 * rise)))
     while distance < most:
-        ahead = min(distance + max(2, distance // 2), profiles.shape[1] - 1)
+        ahead = min(distance + max(2, scale, distance // 2), profiles.shape[1] - 1)
         changes = profiles[:, ahead] - profiles[:, distance]
         change = float(np.median(changes))
         doubt = 1.85 * float(np.median(np.abs(changes - change))) / np.sqrt(len(changes))
         if abs(change) < max(2.5 * doubt, 0.02 * rise):
             break
         distance += 1 + distance // 16
-    return min(1.2 * distance + 1, most)
+    return min(1.2 * distance + scale, most)
 
 
 def _bevel(profiles: Floats, rise: float, start: int, most: int) -> float:
@@ -172,5 +182,7 @@ def _bevel(profiles: Floats, rise: float, start: int, most: int) -> float:
     left = smooth[:, -max(1, most // 5) :].mean(axis=1, keepdims=True) - smooth
     if np.quantile(left[:, 0], 0.2) < 0.06 * rise:
         return start
-    levelled = start + int(np.argmax(np.median(left, axis=0) < 0.02 * rise))
-    return min(1.1 * levelled + 1, most)
+    # The knee lies furthest from the chord, whatever the painting's own slope.
+    course = np.median(left, axis=0)
+    knee = start + int(np.argmax(np.linspace(course[0], course[-1], len(course)) - course))
+    return min(1.1 * knee + 1, most)

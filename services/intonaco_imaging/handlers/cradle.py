@@ -53,9 +53,10 @@ def remove_cradle(request: pb.RemoveCradleRequest, workspace: Workspace) -> pb.R
     if finding.doubtful:
         write_members(workspace.write("doubtful.csv"), finding.doubtful, *size)
     left = [*finding.doubtful, *cradle.unseen]
-    outputs.write_overlay(workspace.write("overlay.png"), picture, members, left)
+    preview = picture.preview(outputs.OVERLAY_PX)
+    outputs.write_overlay(workspace.write("overlay.png"), picture, preview, members, left)
     if members:
-        outputs.write_sheet(workspace.write("before-after.png"), picture, parts)
+        outputs.write_sheet(workspace.write("before-after.png"), preview, parts)
     judged = "POSITIVE" if finding.is_positive else "NEGATIVE"
     return pb.RemoveCradleResponse(
         frame=frame,
@@ -95,13 +96,19 @@ def _notes(
         )
     for member in cradle.unseen:
         yield f"Member {member.name} was left: no edge of wood shows near its outline."
+    for shadow in cradle.shadows:
+        if any(edge.rise == 0 for edge in shadow.edges):
+            yield (
+                f"One side of member {shadow.member.name} shows no edge near its outline, and was "
+                "taken as drawn. If a line is left there, correct it in members.csv."
+            )
     if cradle.shadows and not finding.is_polarity_clear:
         shade, other = ("dark", "negative") if finding.is_positive else ("light", "positive")
         yield f"The {shade} bands were taken for wood. If they are gaps, give --polarity {other}."
-    grained = [it.member.name for it in cradle.shadows if it.member not in cradle.with_grain]
-    if grained and not request.keep_grain:
+    ungrained = [it.member.name for it in cradle.shadows if it.member not in cradle.with_grain]
+    if ungrained and not request.keep_grain:
         yield (
-            f"The grain was left in {', '.join(grained)}: the member, or the painting that shows "
+            f"The grain was left in {', '.join(ungrained)}: the member, or the painting that shows "
             "beside it, is too narrow to tell it from the panel's."
         )
     if parts.burnt_out_fraction > 0.005:
