@@ -1,7 +1,8 @@
 """Artificial mixtures of two radiographs, whose parts are known."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -63,6 +64,14 @@ def panels(
         )
 
 
+def over_a_figure(split: str) -> Iterator[Mixture]:
+    """An earlier design under a sixth of the surface, and nothing under the rest."""
+    oval = np.zeros((SIDE_PX, SIDE_PX), np.float32)
+    cv2.ellipse(oval, (SIDE_PX // 2, SIDE_PX // 2), (90, 150), 0, 0, 360, 1, -1)
+    for mixture in islice(panels(split, simulated_xray, SURFACE_WEIGHTS), 12):
+        yield replace(mixture, other=mixture.other * cv2.GaussianBlur(oval, (0, 0), 2))
+
+
 def over_real_xray(split: str) -> Iterator[Mixture]:
     """A simulated surface, over a part of the real radiograph of another painting."""
     with Image.open(IMAGING / "painting-xray-cradle" / "cradle.jpg") as image:
@@ -89,12 +98,11 @@ def infrared_halves() -> Iterator[Mixture]:
             yield Mixture(*parts, (rgb[one], rgb[other]))
 
 
-def split_by_greys(mixture: Mixture, photograph_count: int) -> Floats:
-    """The baseline's front. An unseen side counts as evenly of the front's mean grey."""
-    front, *others = (
+def splits_by_greys(mixture: Mixture, photograph_count: int) -> list[Floats]:
+    """The baseline's front. An unseen side is of an even grey: the front's mean, or the middle."""
+    front, *seen = (
         cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(0.5)
         for rgb in mixture.photographs[:photograph_count]
     )
-    other = others[0] if others else front.mean()
-    share: Floats = front / (front + other)
-    return share * (mixture.front + mixture.other)
+    others = seen or [front.mean(), 128]
+    return [front / (front + other) * (mixture.front + mixture.other) for other in others]

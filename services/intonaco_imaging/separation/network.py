@@ -6,7 +6,8 @@ from the codes. The loss asks for the mixed radiograph and the photographs back,
 in one part only. The sizes are ours, to train in seconds on one core.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -17,10 +18,10 @@ from intonaco_imaging.separation.study import Study
 from intonaco_io.arrays import Floats
 from intonaco_io.planes import Window
 
-_ATOMS, _ATOM_PX, _ITERATIONS = 16, 5, 3
+_ATOMS, _ATOM_PX, _ITERATIONS = 8, 5, 3
 _REACH_PX = 2 * (_ITERATIONS + 1) * (_ATOM_PX // 2)
-_CROP_PX, _CROPS, _BATCH, _STEPS = 32, 512, 8, 400
-P = dict(photo=1.0, excl=0.3, lr=3e-3, steps=400)
+_CROP_PX, _CROPS, _BATCH, _STEPS = 24, 1024, 4, 400
+_RATE, _EXCLUSION = 3e-3, 0.3
 
 
 def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
@@ -48,7 +49,7 @@ class _Network(nn.Module):
         misfit, codes = torch.cat([torch.cat(greys), seen], 1), torch.zeros(())
         for analysis, threshold in zip(self.analyses, self.thresholds.abs(), strict=True):
             codes = codes + analysis(misfit)
-            codes = codes - codes.clamp(-threshold, threshold)
+            codes = (codes - threshold).relu() - (-codes - threshold).relu()
             drawn = self.synthesis(codes)
             first, second = drawn.chunk(2)
             left = xray - first[:, :1] - second[:, :1]
@@ -57,11 +58,23 @@ class _Network(nn.Module):
         return first, second
 
 
+@contextmanager
+def _repeatably() -> Iterator[None]:
+    """The number of threads, and cuDNN's choice of algorithm, would change the rounding."""
+    thread_count = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            yield
+    finally:
+        torch.set_num_threads(thread_count)
+
+
+@_repeatably()
 def train_network(
     study: Study, seed: int, progress: Callable[[float], None]
 ) -> Callable[[Window], Floats]:
     """The first side's radiograph in any window."""
-    torch.set_num_threads(1)  # their number changes the rounding
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     rng, views = np.random.default_rng(seed), [side.view for side in study.sides.values()]
     overviews = [study.xray, *(side.overview for side in study.sides.values())]
@@ -79,17 +92,19 @@ def train_network(
     pairs = [read(Window(column, row, 0, 0).grown(_CROP_PX // 2)) for row, column in centres]
     crops, counted = (torch.cat(each) for each in zip(*pairs, strict=True))
 
-    network = _Network(torch.Generator().manual_seed(seed)).to(device)
+    network = _Network(torch.Generator().manual_seed(seed))
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
-    for step in range(P["steps"]):
-        progress(step / P["steps"])
-        optimiser.param_groups[0]["lr"] = P["lr"] * (1 - step / P["steps"])
+    for step in range(_STEPS):
+        progress(step / _STEPS)
+        optimiser.param_groups[0]["lr"] = _RATE * (1 - step / _STEPS)
         chosen = torch.from_numpy(rng.choice(_CROPS, _BATCH))
         loss = _loss(network, crops[chosen], counted[chosen])
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
 
+    @_repeatably()
     @torch.no_grad()
     def first_part(tile: Window) -> Floats:
         window = tile.grown(_REACH_PX)
@@ -107,9 +122,9 @@ def _loss(network: _Network, crops: Tensor, counted: Tensor) -> Tensor:
     first, second = (layer[:, :1] for layer in layers)
     loss: Tensor = ((xray - first - second) * counted).square().mean()
     for layer, photograph in zip(layers, photographs, strict=False):
-        loss = loss + P["photo"] * ((layer[:, 1:] - photograph) * counted).square().mean()
+        loss = loss + ((layer[:, 1:] - photograph) * counted).square().mean()
     for _ in range(3):  # the exclusion loss, at three scales
         for axis in (2, 3):
-            loss = loss + P["excl"] * (first.diff(dim=axis) * second.diff(dim=axis)).abs().mean()
+            loss = loss + _EXCLUSION * (first.diff(dim=axis) * second.diff(dim=axis)).abs().mean()
         first, second = functional.avg_pool2d(first, 2), functional.avg_pool2d(second, 2)
     return loss

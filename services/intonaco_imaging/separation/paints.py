@@ -11,7 +11,8 @@ _PAINT_COUNT = 40
 _PAINT_REACH = 18  # CIELAB units, after the stretch
 _STRETCH = np.array([1, 1.5, 1.5], np.float32)  # hue tells pigments apart better than lightness
 _TONE_STEPS = np.arange(8, dtype=np.float32) / 8
-_CHUNK_PX = 8192  # its terms stay in the cache
+_TONE_SPREAD, _HUE_SPREAD = 0.6, 0.4  # expected, in units of the radiograph's own spread
+_TABLE_STEPS = 41
 
 
 def trends_of(lab: Floats) -> Floats:
@@ -50,25 +51,26 @@ class Paints:
     def terms(self, rgb: Floats) -> Floats:
         """(height, width, term)."""
         lab = lab_from(rgb).reshape(-1, 3)
-        return (self._plain_terms(lab) @ self._mixing).reshape(*rgb.shape[:2], -1)
-
-    def density(self, rgb: Floats, weights: Floats) -> Floats:
-        """`terms(rgb) @ weights`, in little memory."""
-        lab, plain_weights = lab_from(rgb).reshape(-1, 3), self._mixing @ weights
-        starts = range(0, len(lab), _CHUNK_PX)
-        chunks = [self._plain_terms(lab[it : it + _CHUNK_PX]) @ plain_weights for it in starts]
-        return np.concatenate(chunks).reshape(rgb.shape[:2])
-
-    def _plain_terms(self, lab: Floats) -> Floats:
         tones = (lab[:, :1] / 100 - _TONE_STEPS).clip(0, 1 / len(_TONE_STEPS))
-        return np.hstack([trends_of(lab), tones, _likeness(lab * _STRETCH, self.colours)])
+        hues = _likeness(lab * _STRETCH, self.colours) @ (_HUE_SPREAD * self.whitening)
+        return np.hstack([trends_of(lab), _TONE_SPREAD * tones, hues]).reshape(*rgb.shape[:2], -1)
 
-    @property
-    def _mixing(self) -> Floats:
-        spreads = [1.0] * 4 + [0.6] * len(_TONE_STEPS) + [0.4] * _PAINT_COUNT
-        mixing = np.diag(np.array(spreads, np.float32))
-        mixing[-_PAINT_COUNT:, -_PAINT_COUNT:] @= self.whitening
-        return mixing
+    def table(self, weights: Floats) -> Floats:
+        """`terms @ weights` on a lattice of colours, for `looked_up`."""
+        lattice = np.indices((_TABLE_STEPS,) * 3, np.float32) / (_TABLE_STEPS - 1)
+        rgb = lattice.reshape(3, -1, _TABLE_STEPS).transpose(1, 2, 0)
+        return self.terms(rgb.copy()) @ weights
+
+
+def looked_up(table: Floats, rgb: Floats) -> Floats:
+    """Trilinear. The table's rows run through green for each red, and its columns are blue."""
+    red, green, blue = cv2.split(rgb * (_TABLE_STEPS - 1))
+    plane = np.floor(red).clip(0, _TABLE_STEPS - 2)
+    below, above = (
+        cv2.remap(table, blue, green + it * _TABLE_STEPS, cv2.INTER_LINEAR)
+        for it in (plane, plane + 1)
+    )
+    return np.asarray(below + (red - plane) * (above - below))
 
 
 def _likeness(colours: Floats, paints: Floats) -> Floats:

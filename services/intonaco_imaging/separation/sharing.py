@@ -9,7 +9,7 @@ from intonaco_imaging.separation.bands import TINY, bands_of, blurred, halved, j
 from intonaco_io.arrays import Flags, Floats
 
 _MATCHED_BAND_COUNT = 2
-_EDGE_DOUBT = 0.1  # a prediction's error, as a share of its own variance there
+_MOST_EDGE_DOUBT = 0.1  # a prediction's error, as a share of its own variance there
 # Over an unseen layer, the surface's share of the detail is damped: least squares would leave a
 # quarter of a concealed design on the surface, and the design is what the conservator is after.
 _DESIGN_BAND_COUNT, _MOST_SURFACE_SHARE = 4, 0.2
@@ -36,7 +36,10 @@ def roughnesses_of(
         roughnesses, in_gap = [it / total + 0.25 for it in squares], 5
     else:  # with no other side to compare, judged by how unevenly this one is painted
         own = squares[0] * (6 * float(thickness_changes[0].var()))
-        roughnesses, in_gap = [own / (float(own.mean()) / 2 + unexplained_variance + TINY) + 0.12], 1
+        roughnesses, in_gap = (
+            [own / (float(own.mean()) / 2 + unexplained_variance + TINY) + 0.12],
+            1,
+        )
     gaps = [blurred((~it).astype(np.float32), 2) for it in seen]
     return [it + gap * (in_gap - it) for it, gap in zip(roughnesses, gaps, strict=True)]
 
@@ -59,7 +62,7 @@ def first_part(xray: Floats, layers: Sequence[Layer], band_count: int) -> Floats
         rest = band - sum(predicted)
         share = first_share(_local_variances(rest, predicted, roughnesses))
         if len(layers) == 1 and level < _DESIGN_BAND_COUNT:
-            share *= _MOST_SURFACE_SHARE / (_MOST_SURFACE_SHARE + share * (1 - _MOST_SURFACE_SHARE))
+            share /= 1 + share * (1 / _MOST_SURFACE_SHARE - 1)
         part.append(predicted[0] + share * rest)
         roughnesses = [halved(it) for it in roughnesses]
     rest = smooth - sum(it[-1] for it in predictions)
@@ -88,10 +91,12 @@ def _local_variances(
     energy = blurred(rest * rest, 1.5) + TINY
     usual = np.exp(blurred(np.log(energy), 4))
     share = first_share(roughnesses)
-    variances = [
-        usual * own + _EDGE_DOUBT * blurred(detail * detail, 1)
-        for detail, own in zip(predicted, (share, 1 - share), strict=False)
-    ]
+    variances = []
+    for detail, own in zip(predicted, (share, 1 - share), strict=False):
+        # A prediction errs most at its own edges, unless it is seen to be right around here.
+        edges = blurred(detail * detail, 1)
+        doubt = usual * own / (2 * blurred(edges, 4) + TINY)
+        variances.append(usual * own + doubt.clip(0, _MOST_EDGE_DOUBT) * edges)
     if len(variances) == 1:  # what stands out, where the photograph shows nothing, is hidden
         variances.append(np.maximum(usual * (1 - share), energy - variances[0]))
     return variances

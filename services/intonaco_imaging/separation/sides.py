@@ -7,7 +7,7 @@ import numpy as np
 
 from intonaco_imaging.separation.bands import bands_of, blurred, precision_of, trust_by_band
 from intonaco_imaging.separation.flips import best_flip
-from intonaco_imaging.separation.paints import Paints, lab_from, trends_of
+from intonaco_imaging.separation.paints import Paints, lab_from, looked_up, trends_of
 from intonaco_imaging.separation.regression import Evidence, Regression
 from intonaco_imaging.separation.views import Flip, Overview, View
 from intonaco_io.arrays import Floats
@@ -19,15 +19,14 @@ _BLURS_PX = 0, 0.4, 0.5, 0.65, 0.85, 1.1, 1.5, 2.2  # of the overview
 class Side:
     view: View
     overview: Overview
-    paints: Paints
-    weights: Floats
+    table: Floats  # of densities by colour
     density: Floats  # in the overview, up to a constant
     blur_px: float  # of the radiograph, beyond the photograph's own, in the overview
     evidence: Evidence
 
     def density_of(self, rgb: Floats) -> Floats:
         """Of a window at full size."""
-        return blurred(self.paints.density(rgb, self.weights), self.blur_px * self.view.factor)
+        return blurred(looked_up(self.table, rgb), self.blur_px * self.view.factor)
 
 
 def laid_over(xray: Overview, view: View, flip: Flip | None, usual: Flip) -> tuple[View, Overview]:
@@ -53,10 +52,11 @@ def learn_sides(
     ]
     regression = Regression(xray, terms)
     weights = regression.fit(rounds=3)
-    return [
-        Side(*photographs[it], paints[it], weights[it], terms[it][0] @ weights[it], blurs[it], seen)
-        for it, seen in enumerate(regression.held_out())
-    ]
+    sides = []
+    for at, evidence in enumerate(regression.held_out()):
+        table, density = paints[at].table(weights[at]), terms[at][0] @ weights[at]
+        sides.append(Side(*photographs[at], table, density, blurs[at], evidence))
+    return sides
 
 
 def _blurs(xray: Overview, overviews: Sequence[Overview]) -> list[float]:
