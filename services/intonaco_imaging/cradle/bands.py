@@ -10,7 +10,7 @@ from intonaco_imaging.cradle.straight_edges import Evidence, StraightEdge
 from intonaco_io.arrays import Flags
 
 _NARROWEST_PX = 10  # in the overview
-_WIDEST, _WIDEST_AT_BORDER = 0.3, 0.2  # of the picture's longer side
+_WIDEST, _WIDEST_AT_BORDER = 0.4, 0.2  # of the picture's longer side
 _CLEARANCE_PX = 5
 
 

@@ -68,7 +68,8 @@ def learn_film(pairs: Sequence[Floats], darkest: float, lightest: float) -> Film
         bends, slopes = np.diff(log_slopes, 2) * _BENDING, np.diff(log_slopes) * _SLOPING
         return np.r_[scaled, bends, slopes, log_slopes.mean()]
 
-    log_slopes, weights = flat, np.ones(len(edges))
+    log_slopes: Floats = flat
+    weights: Floats = np.ones(len(edges))
     for _ in range(3):
         residuals = errors(log_slopes, weights)
         weights = outlier_weights(residuals, np.ones(len(edges)))

@@ -86,7 +86,8 @@ def _merit(bands: Sequence[Band], sign: int, radiograph: Radiograph) -> float:
         it.member.width * radiograph.shrink / radiograph.extent(it.member.vertical)[1]
         for it in bands
     )
-    return explained - 4 * covered + sign * (0.5 - 3 * _typical(bands).contrast)
+    seen = _typical(bands)
+    return explained - 4 * covered + sign * (0.5 - 2 * seen.contrast) - _paintedness(seen, sign)
 
 
 def _paintedness(seen: Evidence, sign: int) -> float:

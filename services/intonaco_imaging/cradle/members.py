@@ -102,7 +102,7 @@ def _member(table: Table, row: int, corners: Floats, width: int, height: int) ->
     points = corners if vertical else corners[:, ::-1]
     ends = points[points[:, 1].argsort()].reshape(2, 2, 2)
     near, far = (end[end[:, 0].argsort()] for end in ends)
-    widths, runs = (near[1, 0] - near[0, 0], far[1, 0] - far[0, 0]), far - near
+    widths, runs = [float(it[1, 0] - it[0, 0]) for it in (near, far)], far - near
     length = height if vertical else width
     start, stop = max(0, float(near[:, 1].mean())), min(length, float(far[:, 1].mean()))
     if min(widths) < LEAST_WIDTH_PX:

@@ -57,8 +57,8 @@ def take_out(radiograph: Radiograph, cradle: Cradle, progress: Progress) -> Part
         colours[:] = colours - levels[..., None]
         cleaned.write_samples(window.left, window.top, samples)
         removed.write_samples(window.left, window.top, levels.astype(np.float32))
-        changed += np.count_nonzero(levels)
-        burnt_out += np.count_nonzero(is_burnt_out & (levels != 0))
+        changed += int(np.count_nonzero(levels))
+        burnt_out += int(np.count_nonzero(is_burnt_out & (levels != 0)))
     area = picture.width * picture.height
     return Parts(cleaned, removed, changed / area, burnt_out / max(changed, 1))
 
@@ -80,7 +80,7 @@ def _cradle_greys(radiograph: Radiograph, cradle: Cradle, window: Window) -> tup
             bare = np.maximum(bare, np.minimum(seen, radiograph.surround_grey))
     added = np.zeros(greys.shape)
     added[is_under] = bare - seen if radiograph.is_positive else seen - bare
-    return added, greys >= 1
+    return added, greys > radiograph.limits[1] - 0.001
 
 
 def write_overlay(

@@ -87,10 +87,10 @@ def fit_shadow(
         details[:, zone.edge] = _local(values - np.outer(depth, profile), weights)
     shadow.cover = cover
     if depths:
-        first, second = depths.get(0, depths.get(1)), depths.get(1, depths.get(0))
+        first, second = depths[min(depths)][:, None], depths[max(depths)][:, None]
         inner = shadow.zone(0).edge[-1], shadow.zone(1).edge[-1]
         share = np.interp(shadow.columns, inner, (0, 1))
-        depth = np.outer(first, 1 - share) + np.outer(second, share)
+        depth = first + (second - first) * share
         shadow.field = (depth * cover + details).astype(np.float32)
 
 

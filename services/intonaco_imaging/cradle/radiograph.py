@@ -36,10 +36,9 @@ class Radiograph:
         small = picture.shrunk(self.shrink)
         whole = 0, 0, small.width, small.height
         greys = small.greys(*whole)
-        # Black that reaches the edge may be paint that is thin, so only the surround is blank.
         surround = _surround(greys)
         self.surround_grey = float(np.median(greys[surround])) if surround.any() else None
-        blank = (surround | ~small.opaque(*whole)).view(np.uint8)
+        blank = (surround | ~Coverage(small).known(*whole)).view(np.uint8)
         self._blank = cv2.dilate(blank, np.ones((7, 7), np.uint8)) > 0
         self.overview: Floats = np.where(self._blank, np.nan, greys)
         darkest = float(greys.min())

@@ -108,7 +108,7 @@ def _gap(radiograph: Radiograph, cradle: Cradle, shadow: Shadow, side: int) -> F
     places = shadow.edges[side].places
     to_border = radiograph.extent(member.vertical)[1] - places.max() if side else places.min()
     room = room_beside(member, side, [it.member for it in cradle.shadows]) - clear
-    offsets = outward * np.arange(clear, min(room, to_border, 2 * shadow.width))
+    offsets = outward * np.arange(clear, min(room, float(to_border), 2 * shadow.width))
     if len(offsets) < LEAST_COLUMNS:
         return np.zeros((1, 0))
 

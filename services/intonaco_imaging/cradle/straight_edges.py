@@ -41,7 +41,7 @@ class StraightEdge:
 
     @property
     def place(self) -> float:
-        return float(self.line.at(self.along.mean()))
+        return float(self.line.at(float(self.along.mean())))
 
     def flank(self, distance: int) -> Floats:
         middle = _REACH_PX + distance + int(np.sign(distance))
@@ -71,7 +71,7 @@ class StraightEdge:
             step=step,
             agreement=float((rises[is_live] > 0.25 * step).mean()),
             strength=_strength(flanks[:, is_live]),
-            continuity=across / max((outer + inner) / 2, 0.25),
+            continuity=1 - ((outer + inner) / 2 - across) / max((outer + inner) / 2, 0.4),
             mismatch=float(unlike[1] - (unlike[0] + unlike[2]) / 2),
             contrast=float(np.log(spreads[2, 0] / spreads[1, 0])),
         )
