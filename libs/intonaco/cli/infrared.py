@@ -72,11 +72,11 @@ def underdrawing(client: Client, painting: Path, out: Path | None, **options: An
     finding = {
         pb.HIDDEN_LINES_FOUND: "Hidden lines found",
         pb.HIDDEN_LINES_UNCERTAIN: "Uncertain whether there are hidden lines",
-        pb.HIDDEN_LINES_NONE_SEEN: "No hidden lines seen",
+        pb.HIDDEN_LINES_NONE_SEEN: "No hidden lines stand out",
     }[response.lines]
     say(
-        f"{finding}: dark lines cover {response.line_fraction:.2%}, "
-        f"and chance gives {response.chance_fraction:.2%}"
+        f"{finding}: {response.times_chance:.1f} times what chance gives; "
+        f"{response.line_fraction:.1%} of the surface is marked"
     )
     say(f"The visible paint explains {response.explained_fraction:.0%} of the infrared")
     say(f"A drawing could not show under {response.unseen_fraction:.0%} of the paint")

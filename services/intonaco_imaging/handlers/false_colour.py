@@ -4,7 +4,7 @@ import numpy as np
 
 from intonaco.v1 import infrared_pb2 as pb
 from intonaco.workspace import Workspace
-from intonaco_imaging.handlers.infrared_inputs import open_light
+from intonaco_imaging.handlers.infrared_inputs import apart_px, misaligned, open_light
 from intonaco_imaging.infrared.false_colour import shown_bands, write_false_colour
 from intonaco_imaging.infrared.light import RED_END_NM, Bands
 from intonaco_io.errors import InputError
@@ -16,6 +16,8 @@ def make_false_colour(
     workspace.model = "false-colour/1"
     light, base, frame = open_light(request, workspace)
     response = pb.MakeFalseColourResponse(frame=frame, notes=light.notes)
+    if (distance_px := apart_px(light)) > 1.5:
+        response.notes.append(f"Edges have coloured fringes. {misaligned(light, distance_px)}")
     shown = np.zeros(0, int)
     if isinstance(light.infrared, Bands):
         wavelength_nm = request.infrared_nm if request.HasField("infrared_nm") else None

@@ -10,6 +10,7 @@ from intonaco.v1.varnish_pb2 import PictureOrCube
 from intonaco.workspace import Workspace
 from intonaco_imaging.infrared.light import Light
 from intonaco_imaging.infrared.sources import Source, open_source
+from intonaco_imaging.registration.check import misalignment_px
 from intonaco_io.errors import InputError
 from intonaco_io.pixel_store import PixelStore
 from intonaco_io.rasters import Picture
@@ -35,6 +36,19 @@ def open_light(
         base = Picture(light.name, store, Tones("grey", 0, 255))
     files = [artifact for _, artifact in artifacts_in(given)]
     return light, base, frame_picture(request, base, files, workspace)
+
+
+def apart_px(light: Light) -> float:
+    """How far a photograph and a reflectogram are from aligned; 0 if that cannot be told."""
+    return (len(light.pictures) == 2 and misalignment_px(*light.pictures)) or 0
+
+
+def misaligned(light: Light, distance_px: float) -> str:
+    photograph, reflectogram = light.pictures
+    return (
+        f"{reflectogram.name}: lies about {distance_px:.1f} px from {photograph.name}; "
+        "align them with `intonaco image register`"
+    )
 
 
 def _source(files: PictureOrCube, workspace: Workspace) -> Source:

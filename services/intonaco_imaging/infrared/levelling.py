@@ -12,11 +12,14 @@ REACH_PX = _PASSES * (_REACH_CELLS + 1) * CELL_PX
 _RIDGE = 0.02
 
 
-def levelled(residual: Floats, guides: list[Floats], known: Flags, noise: float) -> Floats:
-    """Less its local fit to a constant and the guides, in which dark pixels count for little.
+def levelled(
+    residual: Floats, guides: list[Floats], known: Flags, noise: float, *, is_drawn: bool
+) -> Floats:
+    """Less its local fit to a constant and the guides, in which outliers count for little.
 
     The constant takes up uneven lamps. The prediction's slopes, as guides, take up a shift of
-    about a pixel; colours take up paint that looks like another.
+    about a pixel; colours take up paint that looks like another. If it `is_drawn`, only dark
+    pixels are outliers.
     """
     height, width = residual.shape
     short = (0, 0), (0, -height % CELL_PX), (0, -width % CELL_PX)
@@ -25,8 +28,8 @@ def levelled(residual: Floats, guides: list[Floats], known: Flags, noise: float)
     ridge = np.diag([1e-5] + [_RIDGE] * len(guides))
     rest = residual
     for _ in range(_PASSES):
-        darkness = np.square(rest.clip(None, 0) / noise)
-        weights = np.pad(known * (1 / (1 + darkness * darkness) + 0.02), short[1:])
+        oddness = np.square((rest.clip(None, 0) if is_drawn else rest) / noise)
+        weights = np.pad(known * (1 / (1 + oddness * oddness) + 0.02), short[1:])
         cells = (planes * np.sqrt(weights)).reshape(count, rows, CELL_PX, columns, CELL_PX)
         cells = cells.transpose(1, 3, 0, 2, 4).reshape(rows, columns, count, -1)
         sums = (cells @ cells.swapaxes(2, 3)).astype(float)

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.infrared.light import Bands, Light
-from intonaco_imaging.infrared.revealing import Finding, Layers
+from intonaco_imaging.infrared.revealing import Layers
+from intonaco_imaging.infrared.strokes import Finding
 from intonaco_io.colorimetry import srgb_of
 from intonaco_io.panels import save_sheet
 from intonaco_io.planes import Window
@@ -16,7 +17,7 @@ _LINE_COLOUR, _UNSEEN_COLOUR = (200, 30, 30), (70, 130, 220)
 _TITLES: dict[Finding, str] = {
     "found": "Hidden lines found. Retouching and cracks show too: compare with the painting",
     "uncertain": "Uncertain: there are hardly more dark lines than chance gives",
-    "none_seen": "No hidden lines seen: there are no more than chance gives",
+    "none_seen": "No hidden lines stand out: there are no more dark lines than chance gives",
 }
 
 

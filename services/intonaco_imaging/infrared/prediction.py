@@ -10,7 +10,7 @@ from intonaco_io.arrays import Floats, Indices
 
 Method = Literal["cnn", "linear"]
 _WIDTH, _RATE = 48, 0.006
-_STRIDE_PX = 3
+_STRIDE_PX = 2
 _STRIP_PIXELS = 8192  # their inputs stay in the processor's cache
 
 

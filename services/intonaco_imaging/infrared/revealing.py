@@ -2,23 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from intonaco_imaging.infrared import levelling, strokes, study
 from intonaco_imaging.infrared.patches import Patch, Patches
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 from intonaco_io.planes import Window, tiles
 from intonaco_io.rasters import Picture
 
-Finding = Literal["found", "uncertain", "none_seen"]
 PAPER = 0.8  # the grey of nothing hidden
-_TILE_PX = 1024
-_MARGIN_PX = -(-(study.REACH_PX + strokes.REACH_PX + 4) // levelling.CELL_PX) * levelling.CELL_PX
+TILE_PX = 1024
+_MARGIN_PX = -(-(study.REACH_PX + strokes.REACH_PX) // levelling.CELL_PX) * levelling.CELL_PX
 _LEAST_BLACK = 12.0  # times the noise, so noise alone is never stretched to black
-_LINE, _MARK = 2.5, 2  # times the noise: the strength of a line, and the darkness of its pixels
+_LINE = 2.5  # times the noise
 _OPAQUE = 0.2  # of the brightest paint's infrared reflectance
 _FAINTEST = 0.3  # a drawing seldom takes more than this share of the light
 
@@ -40,62 +38,56 @@ class Layers:
 
 @dataclass
 class Tally:
-    """In working pixels."""
+    """Counts are of working pixels."""
 
+    evidence: strokes.Evidence
     black_units: float
     explained_fraction: float
-    whole: int = 0
     examined: int = 0
-    dark: int = 0
-    light: int = 0
+    in_lines: int = 0
     unseen: int = 0
-
-    @property
-    def finding(self) -> Finding:
-        excess = self.dark / (self.light + 30 + 0.0005 * self.examined)
-        return "found" if excess > 4 else "uncertain" if excess > 2 else "none_seen"
 
 
 def reveal(
     patches: Patches, learnt: study.Study, layers: Layers, progress: Callable[[float], None]
 ) -> Tally:
-    scores, unexplained, noise, infrared, predicted = (
-        learnt.sampled(it) for it in ("scores", "unexplained", "noise", "infrared", "predicted")
+    missed = learnt.sampled(lambda it: it.infrared - it.predicted).var()
+    explained = 1 - missed / (learnt.sampled(lambda it: it.infrared).var() + 1e-12)
+    black = max(_LEAST_BLACK, -float(np.percentile(learnt.sampled(lambda it: it.scores), 0.2)))
+    broad_black = max(
+        black * float(np.median(learnt.sampled(lambda it: it.noise))),
+        -float(np.percentile(learnt.sampled(lambda it: it.unexplained), 0.2)),
     )
-    explained = 1 - np.var(infrared - predicted) / (np.var(infrared) + 1e-12)
-    tally = Tally(max(_LEAST_BLACK, -float(np.percentile(scores, 0.2))), max(0, float(explained)))
-    broad_black = max(tally.black_units * np.median(noise), -np.percentile(unexplained, 0.2))
-    parts = tiles(patches.width, patches.height, _TILE_PX)
+    tally = Tally(learnt.found or strokes.Evidence(), black, max(0, float(explained)))
+    parts = tiles(patches.width, patches.height, TILE_PX)
     for done, tile in enumerate(parts):
         progress(done / len(parts))
         around = tile.grown(_MARGIN_PX).within(patches.width, patches.height)
         patch, own = patches.read(around), tile.slices_in(around)
-        tally.whole += tile.width * tile.height
         if not patch.known[own].any():
             continue
         reading = learnt.read(patch)
-        dark, light = _lines(reading.scores)
-        unseen = _unseen(patch, reading) & ~dark
+        scores = reading.scores
+        dark, light = strokes.line_strengths(scores)
+        if not learnt.found:  # a small drawing may lie outside all that was learnt from
+            tally.evidence.add(dark[own], light[own], patch.known[own])
+        lines = strokes.line_pixels(scores, dark) & patch.known
+        unseen = _unseen(patch, reading) & ~lines
         tally.examined += int(patch.known[own].sum())
-        tally.dark += int(dark[own].sum())
-        tally.light += int(light[own].sum())
+        tally.in_lines += int(lines[own].sum())
         tally.unseen += int(unseen[own].sum())
         for layer, plane in (
-            (layers.underdrawing, PAPER * (1 + reading.scores / tally.black_units)),
-            (layers.unexplained, PAPER * (1 + reading.unexplained / float(broad_black))),
+            (layers.underdrawing, PAPER * (1 + scores / black)),
+            (layers.unexplained, PAPER * (1 + reading.unexplained / broad_black)),
             (layers.infrared, reading.infrared),
             (layers.predicted, reading.predicted),
-            (layers.lines, dark),
+            (layers.lines, lines),
             (layers.unseen, unseen),
         ):
             _write(layer, plane, patch.known, tile, around, patches.step)
+    if tally.evidence.finding == "none_seen":
+        layers.lines, tally.in_lines = layers.lines.blank_layer(1, np.uint8), 0
     return tally
-
-
-def _lines(scores: Floats) -> tuple[Flags, Flags]:
-    """Dark ones and light ones, by one test."""
-    dark, light = (cv2.dilate(it, np.ones((3, 3))) for it in strokes.line_strengths(scores))
-    return (dark > _LINE) & (scores < -_MARK), (light > _LINE) & (scores > _MARK)
 
 
 def _unseen(patch: Patch, reading: study.Reading) -> Flags:

@@ -1,17 +1,51 @@
 """Thin, long marks. A drawing makes dark ones alone; chance makes light ones as often."""
 
+from dataclasses import dataclass, field
 from functools import cache
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from intonaco_io.arrays import Floats
+from intonaco_io.arrays import Flags, Floats
 
+Finding = Literal["found", "uncertain", "none_seen"]
 _LENGTH_PX, _WIDTH_PX, _HALF_PX = 4, 0.8, 9
 _FLANKS_PX = 4, 8
-REACH_PX = _HALF_PX + max(_FLANKS_PX)
+_FOLLOWED_PX = 7
+REACH_PX = _HALF_PX + max(_FLANKS_PX) + _FOLLOWED_PX
 _ANGLES = np.arange(8) * np.pi / 8
 _STRONGEST = 4  # so one black speck does not pass for a faint line
+# Lines are counted at two strengths: many faint ones, or a few plain ones. Each count must also
+# outweigh a share of the pixels, and a least number, which brushwork alone may give.
+_STRENGTHS, _STRAY_SHARES, _STRAY_PIXELS = np.array([[2, 3], [0.0017, 0.0003], [20, 20]])
+_FOUND, _UNCERTAIN = 2.5, 1.25
+
+
+@dataclass
+class Evidence:
+    """Fair only for scores from a study that has so far treated dark and light alike."""
+
+    examined: int = 0
+    dark: Floats = field(default_factory=lambda: np.zeros(2))
+    light: Floats = field(default_factory=lambda: np.zeros(2))
+
+    def add(self, dark: Floats, light: Floats, counts: Flags) -> None:
+        """From `line_strengths`."""
+        self.examined += int(counts.sum())
+        for total, strengths in (self.dark, dark[counts]), (self.light, light[counts]):
+            total += [np.count_nonzero(strengths > it) for it in _STRENGTHS]
+
+    @property
+    def times_chance(self) -> float:
+        chance = self.light + _STRAY_SHARES * self.examined + _STRAY_PIXELS
+        return float((self.dark / chance).max())
+
+    @property
+    def finding(self) -> Finding:
+        if self.times_chance > _FOUND:
+            return "found"
+        return "uncertain" if self.times_chance > _UNCERTAIN else "none_seen"
 
 
 def line_strengths(scores: Floats) -> tuple[Floats, Floats]:
@@ -30,6 +64,15 @@ def line_strengths(scores: Floats) -> tuple[Floats, Floats]:
             np.maximum(dark, np.minimum(one, other).clip(None, 0.5) - line, out=dark)
             np.maximum(light, line - np.maximum(one, other).clip(-0.5), out=light)
     return dark, light
+
+
+def line_pixels(scores: Floats, strengths: Floats) -> Flags:
+    """Plain lines, followed a little way along wherever they grow fainter or wider."""
+    is_dark = (cv2.GaussianBlur(scores, (5, 5), 0.8) < -2).view(np.uint8)
+    lines = (strengths > 2.75) & is_dark
+    for _ in range(_FOLLOWED_PX):
+        lines = cv2.dilate(lines, np.ones((3, 3))) & is_dark
+    return np.asarray(lines > 0)
 
 
 def thin_darkness(scores: Floats, widest_px: int) -> Floats:

@@ -1,36 +1,40 @@
 """Learning, on the painting itself, to tell what is hidden from what the paint explains."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from intonaco_imaging.infrared import levelling, strokes
-from intonaco_imaging.infrared.network import BATCH, Network, Whitening
+from intonaco_imaging.infrared.network import BATCH, Whitening
+from intonaco_imaging.infrared.noise import LEAST_NOISE, Noise
 from intonaco_imaging.infrared.patches import Patch
 from intonaco_imaging.infrared.prediction import Convolutional, Linear, Method, Predictor
 from intonaco_io.arrays import Flags, Floats, Indices
 
 REACH_PX = 16 + levelling.REACH_PX  # how far a pixel's score looks
-_ROUNDS, _STEPS = 4, 300
+_ROUNDS, _STEPS = 5, 250
 _COMPONENTS = 6
-_SMOOTHING_PX = 0.7
-_LEAST_NOISE = 0.001  # a quarter of an 8-bit level: a perfect fit leaves no finding
 _ABSORBING = 0.3  # of the brightest paint's infrared reflectance
 _RETRIED = 0.03  # of what seems drawn is still learnt from, in case it is a rare paint
-_SUSPECT, _WIDEST_PX = 1.5, 11
+_SUSPECT, _WIDEST_PX = 1.2, 11
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
     """Planes of one patch. All but `scores` are roots of light, and 1 on the brightest paint."""
 
     infrared: Floats  # the bands, weighted as the drawing darkens them
     predicted: Floats
     unexplained: Floats  # below zero where the infrared is darker than predicted
-    noise: Floats
-    scores: Floats  # what is unexplained and local, over the noise
+    local: Floats  # that, levelled
+    signs: Floats  # (row, column, sign) of what foretells the noise
+    noise: Floats = field(init=False)
+
+    @property
+    def scores(self) -> Floats:
+        return self.local / self.noise
 
 
 @dataclass
@@ -38,144 +42,141 @@ class _Lesson:
     patch: Patch
     colours: Floats
     learnable: Flags
+    lines: Flags
     lighting: Floats | float = 0
-    lines: Flags | None = None
+    residuals: Floats = field(init=False)
+    reading: Reading = field(init=False)
 
 
 class Study:
-    """Each round fits the predictor to pixels that seem undrawn, and then looks again."""
+    """Each round fits the predictor, weighs the bands, and looks again.
+
+    Dark marks are set aside only once lines have been found without doing so, since whatever is
+    set aside stays unexplained: that alone would make a drawing out of brushwork.
+    """
 
     def __init__(
         self, patches: list[Patch], method: Method, seed: int, progress: Callable[[float], None]
     ) -> None:
         self._rng = rng = np.random.default_rng(seed)
         self._predictor: Predictor = Convolutional(rng) if method == "cnn" else Linear()
-        self._known = [it.known for it in patches]
-        picks = self._picks(self._known, 30_000)
+        picks = self._picks([it.known for it in patches], 30_000)
         self._colours = Whitening(_at([it.visible for it in patches], picks), 1e-3, _COMPONENTS)
         infrared = _at([it.infrared for it in patches], picks)
         self._white = np.percentile(infrared, 99, axis=0).clip(1e-6).astype(np.float32)
-        self.signature = np.ones(len(self._white), np.float32) / len(self._white)
-        lessons = [_Lesson(it, self._colours(it.visible), it.known) for it in patches]
+        clearer = np.linspace(0, 2, len(self._white) + 1, dtype=np.float32)[1:].clip(None, 1) ** 2
+        self._signature = self._likely = clearer / clearer.sum()  # paint clears as waves lengthen
+        self.found: strokes.Evidence | None = None
+        self._lessons = [
+            _Lesson(it, self._colours(it.visible), it.known, np.zeros_like(it.known))
+            for it in patches
+        ]
         for done in range(_ROUNDS):
             progress(done / _ROUNDS)
-            self._learn_paint(lessons, (done / _ROUNDS, (done + 1) / _ROUNDS))
-            residuals = [self._residuals(it.patch, it.colours) for it in lessons]
-            self._weigh_bands(lessons, residuals)
-            self.readings = self._learn_noise(lessons, residuals)
-            if done + 1 < _ROUNDS:
-                self._set_drawing_aside(lessons, residuals)
+            if done:
+                self._look_for_lines()
+            self._learn_paint((done / _ROUNDS, (done + 1) / _ROUNDS))
+            self._weigh_bands()
+            self._learn_noise()
 
     def read(self, patch: Patch) -> Reading:
         colours = self._colours(patch.visible)
-        return self._scored(*self._levelled(patch, colours, self._residuals(patch, colours)))
+        reading = self._levelled(patch, colours, self._residuals(patch, colours))
+        reading.noise = self._noise(reading.signs)
+        return reading
 
-    def sampled(self, plane: str) -> Floats:
-        """One of a reading's planes, over all that was learnt from."""
-        pairs = zip(self.readings, self._known, strict=True)
-        return np.concatenate([getattr(it, plane)[known] for it, known in pairs])
+    def sampled(self, plane: Callable[[Reading], Floats]) -> Floats:
+        """Its values over all that was learnt from."""
+        return np.concatenate([plane(it.reading)[it.patch.known] for it in self._lessons])
 
-    def _learn_paint(self, lessons: list[_Lesson], share_done: tuple[float, float]) -> None:
-        picks = self._picks(self._trusted(lessons), _STEPS * BATCH)
+    def _learn_paint(self, share_done: tuple[float, float]) -> None:
+        lessons, picks = self._lessons, self._trusted(_STEPS * BATCH)
         pairs = zip(lessons, picks, strict=True)
         inputs = np.concatenate([self._predictor.inputs(it.colours, at) for it, at in pairs])
         infrared = _at((it.patch.infrared / self._white - it.lighting for it in lessons), picks)
         order = self._rng.permutation(len(inputs))
         self._predictor.learn(inputs[order], infrared[order], share_done)
+        for it in lessons:
+            it.residuals = self._residuals(it.patch, it.colours)
 
     def _residuals(self, patch: Patch, colours: Floats) -> Floats:
         return patch.infrared / self._white - self._predictor(colours)
 
-    def _weigh_bands(self, lessons: list[_Lesson], residuals: list[Floats]) -> None:
+    def _weigh_bands(self) -> None:
         """A matched filter: it keeps what the lines do to the bands, and cancels all else."""
-        rests = [_smoothed(it - own.lighting) for own, it in zip(lessons, residuals, strict=True)]
-        sound = _at(rests, self._picks(self._trusted(lessons), 50_000))
-        covariance = np.atleast_2d(np.cov(sound.T)) + np.eye(sound.shape[1]) * _LEAST_NOISE**2
+        rests = [_smoothed(it.residuals - it.lighting) for it in self._lessons]
+        sound = _at(rests, self._trusted(50_000))
+        drawn = _at(rests, [np.flatnonzero(it.lines) for it in self._lessons])
+        covariance = np.atleast_2d(np.cov(sound.T)) + np.eye(sound.shape[1]) * LEAST_NOISE**2
         variances = np.diag(np.diag(covariance))
-        drawn = [
-            it[own.lines] for own, it in zip(lessons, rests, strict=True) if own.lines is not None
-        ]
-        if sum(map(len, drawn)):
-            darkening = (sound.mean(axis=0) - np.concatenate(drawn).mean(axis=0)).clip(1e-9)
-            self.signature = darkening / darkening.sum()
-            weights = np.linalg.solve(covariance + 0.01 * variances, self.signature)
-        else:
-            weights = np.linalg.solve(variances, self.signature)
-        weights *= (self.signature @ self.signature) / (weights @ self.signature)
+        if len(drawn):
+            darkening = (sound.mean(axis=0) - drawn.mean(axis=0)).clip(1e-9)
+            doubt = 0 if self.found else 0.6
+            self._signature = (1 - doubt) * darkening / darkening.sum() + doubt * self._likely
+        signature = self._signature
+        weights = np.linalg.solve(
+            covariance + 0.01 * variances if len(drawn) else variances, signature
+        )
+        weights *= (signature @ signature) / (weights @ signature)
         self._weights = weights.astype(np.float32)
         self._unit = float(weights @ covariance @ weights) ** 0.5
 
-    def _levelled(self, patch: Patch, colours: Floats, residuals: Floats) -> tuple[Reading, Floats]:
-        """A reading whose scores are not yet over the noise, and what foretells that noise."""
-        infrared = np.tensordot(patch.infrared, self.signature / self._white, 1)
-        predicted = infrared - np.tensordot(residuals, self.signature, 1)
+    def _levelled(self, patch: Patch, colours: Floats, residuals: Floats) -> Reading:
+        infrared = np.tensordot(patch.infrared, self._signature / self._white, 1)
+        predicted = infrared - np.tensordot(residuals, self._signature, 1)
         unexplained = _smoothed(np.tensordot(residuals, self._weights, 1))
+        # The factors give each guide a spread of about 1.
         soft = _smoothed(predicted)
         slopes = [cv2.Sobel(soft, -1, *it, ksize=1, scale=14) for it in ((1, 0), (0, 1))]
-        hues = [cv2.GaussianBlur(colours[..., it], (7, 7), 1) for it in range(colours.shape[2])[:4]]
+        hues = [cv2.GaussianBlur(it, (7, 7), 1) for it in colours.transpose(2, 0, 1)[:4]]
         tone = 7 * (soft - 0.7)
         guides = [*slopes, tone, *(it / 2 for it in hues[:3])]
-        local = levelling.levelled(unexplained, guides, patch.known, 1.5 * self._unit)
-        edges = np.log(cv2.GaussianBlur(cv2.magnitude(*slopes), (9, 9), 1.5) + 0.1)
+        local = levelling.levelled(
+            unexplained, guides, patch.known, 2 * self._unit, is_drawn=bool(self.found)
+        )
+        edges = np.log(cv2.GaussianBlur(np.hypot(*slopes), (9, 9), 1.5) + 0.1)
         around = [cv2.GaussianBlur(it, (19, 19), 4) for it in hues[:3]]
         signs = np.dstack([*hues, *around, tone, edges])
-        return Reading(infrared, predicted, unexplained, np.zeros(0), local * patch.known), signs
+        return Reading(infrared, predicted, unexplained, local * patch.known, signs)
 
-    def _learn_noise(self, lessons: list[_Lesson], residuals: list[Floats]) -> list[Reading]:
-        """Some paints and edges are predicted worse than others, and must not pass for drawing."""
-        parts = [
-            self._levelled(own.patch, own.colours, it)
-            for own, it in zip(lessons, residuals, strict=True)
-        ]
-        picks = self._picks(self._trusted(lessons), _STEPS * BATCH)
-        order = self._rng.permutation(_STEPS * BATCH)
-        signs = _at((it for _, it in parts), picks)[order]
-        local = _at((it.scores[..., None] for it, _ in parts), picks)[order]
-        self._typical = float(np.median(np.abs(local))) + _LEAST_NOISE / 2
-        squares = np.square(local / self._typical)
-        self._noise = network = Network([signs.shape[1], 24, 1], self._rng)
-        for step in range(_STEPS):  # the likelihood of Student's t, of three degrees
-            batch = slice(step * BATCH, (step + 1) * BATCH)
-            ratios = squares[batch] * np.exp(-network(signs[batch]).clip(-8, 12))
-            network.descend(1 - 4 * ratios / (3 + ratios), 0.02 * (1 - step / _STEPS))
-        return [self._scored(*it) for it in parts]
+    def _learn_noise(self) -> None:
+        for it in self._lessons:
+            it.reading = self._levelled(it.patch, it.colours, it.residuals)
+        readings = [it.reading for it in self._lessons]
+        picks, order = self._trusted(_STEPS * BATCH), self._rng.permutation(_STEPS * BATCH)
+        signs = _at((it.signs for it in readings), picks)
+        errors = _at((it.local[..., None] for it in readings), picks)
+        self._noise = Noise(signs[order], errors[order], self._rng)
+        for reading in readings:
+            reading.noise = self._noise(reading.signs)
 
-    def _scored(self, reading: Reading, signs: Floats) -> Reading:
-        logs = np.concatenate(
-            [
-                self._noise(it.reshape(-1, it.shape[2]))
-                for it in np.array_split(signs, -(-len(signs) // 64))
-            ]
-        )
-        variances = np.exp(logs.clip(-8, 12)).reshape(signs.shape[:2]) + 0.75
-        noise = np.sqrt(variances) * self._typical
-        planes = reading.infrared, reading.predicted, reading.unexplained
-        return Reading(*planes, noise, reading.scores / noise)
-
-    def _set_drawing_aside(self, lessons: list[_Lesson], residuals: list[Floats]) -> None:
+    def _look_for_lines(self) -> None:
         """Only thin marks in bright surroundings: an absorbing paint set aside is never learnt."""
-        strengths = []
-        for lesson, reading, rest in zip(lessons, self.readings, residuals, strict=True):
-            known = lesson.patch.known
-            is_clear = known & (cv2.GaussianBlur(reading.infrared, (0, 0), 1.5) > _ABSORBING**0.5)
-            darkness = strokes.thin_darkness(
-                cv2.GaussianBlur(reading.scores, (0, 0), 1), _WIDEST_PX
-            )
-            is_suspect = is_clear & (darkness > 0.7 * _SUSPECT)
-            lesson.learnable = known & (cv2.dilate(is_suspect.view(np.uint8), np.ones((3, 3))) == 0)
-            lesson.lighting = levelling.lighting(rest * known[..., None], lesson.learnable)
-            if len(self.signature) > 1:
-                strengths.append(strokes.line_strengths(reading.scores)[0] * is_clear)
-        if strengths:
-            least = np.quantile(np.concatenate([it.ravel() for it in strengths]), 0.99)
-            for lesson, strength in zip(lessons, strengths, strict=True):
-                lesson.lines = strength > least
+        evidence, strengths, suspects = strokes.Evidence(), [], []
+        for lesson in self._lessons:
+            known, scores = lesson.patch.known, lesson.reading.scores
+            dark, light = strokes.line_strengths(scores)
+            evidence.add(dark, light, known)
+            brightness = cv2.GaussianBlur(lesson.reading.infrared, (0, 0), 1.5)
+            is_clear = known & (brightness > _ABSORBING**0.5)
+            strengths.append(dark * is_clear)
+            darkness = strokes.thin_darkness(cv2.GaussianBlur(scores, (0, 0), 1), _WIDEST_PX)
+            suspects.append((is_clear & (darkness > _SUSPECT)).view(np.uint8))
+        if self.found is None and evidence.finding == "found":
+            self.found = evidence
+        least = np.quantile(np.concatenate([it.ravel() for it in strengths]), 0.99)
+        for it, strength, suspect in zip(self._lessons, strengths, suspects, strict=True):
+            it.lines = strength > least
+            if self.found:
+                it.learnable = it.patch.known & (cv2.dilate(suspect, np.ones((3, 3))) == 0)
+            it.lighting = levelling.lighting(it.residuals * it.patch.known[..., None], it.learnable)
 
-    def _trusted(self, lessons: list[_Lesson]) -> list[Flags]:
-        return [
+    def _trusted(self, count: int) -> list[Indices]:
+        masks = [
             it.learnable | (it.patch.known & (self._rng.random(it.learnable.shape) < _RETRIED))
-            for it in lessons
+            for it in self._lessons
         ]
+        return self._picks(masks, count)
 
     def _picks(self, masks: list[Flags], count: int) -> list[Indices]:
         """Pixels of each mask, counted row by row, that are an even sample of them all."""
@@ -191,4 +192,4 @@ def _at(stacks: Iterable[Floats], picks: list[Indices]) -> Floats:
 
 
 def _smoothed(planes: Floats) -> Floats:
-    return cv2.GaussianBlur(planes, (5, 5), _SMOOTHING_PX).reshape(planes.shape)
+    return cv2.GaussianBlur(planes, (5, 5), 0.8).reshape(planes.shape)
