@@ -93,7 +93,8 @@ def wrong_photographs(split: str) -> None:
     }
     for what, photographs in cases.items():
         pairs = zip(mixtures, photographs, strict=True)
-        figure(what, str(sum(_study(it.xray, [rgb]) is not None for it, rgb in pairs)))
+        used = [study for it, rgb in pairs if (study := _study(it.xray, [rgb]))]
+        figure(what, f"{len(used)}, of which {sum(not it.notes for it in used)} with no note")
 
 
 def speed() -> None:

@@ -117,8 +117,15 @@ def test_a_wrong_photograph_is_left_out_and_the_other_side_is_still_found():
     response = separate(back="back.png")
     assert [part.photograph.used for part in response.parts] == [False, True]
     assert response.parts[0].photograph.explained_fraction < 0.02
-    assert "front.png explains nothing of the radiograph" in response.notes[0]
+    assert any("front.png explains nothing" in note for note in response.notes)
     assert miss("out/back.png", BACK_XRAY) < 0.3
+
+
+def test_an_inverted_or_a_blurred_radiograph_is_pointed_out():
+    write("xray.png", levels(cv2.GaussianBlur(0.9 - FRONT.mean(axis=2) / 400, (0, 0), 2)))
+    notes = " ".join(separate().notes)
+    assert "Light paint is dark in xray.png" in notes
+    assert "front.png matches only the radiograph's coarser detail" in notes
 
 
 def test_tiles_leave_no_seams(monkeypatch):

@@ -24,6 +24,18 @@ class Side:
     blur_px: float  # of the radiograph, beyond the photograph's own, in the overview
     evidence: Evidence
 
+    @property
+    def is_out_of_focus(self) -> bool:
+        return self.blur_px >= _BLURS_PX[-2]
+
+    @property
+    def is_negative(self) -> bool:
+        """Whether light paint is dark in the radiograph."""
+        known = self.overview.known
+        greys, density = self.overview.greys[known], self.density[known]
+        agreement = np.mean((greys - greys.mean()) * (density - density.mean()))
+        return bool(agreement < -0.5 * greys.std() * density.std())
+
     def density_of(self, rgb: Floats) -> Floats:
         """Of a window at full size."""
         return blurred(looked_up(self.table, rgb), self.blur_px * self.view.factor)

@@ -69,6 +69,17 @@ def study_of(
             verb = "explain" if len(views) > 1 else "explains"
             raise InputError(f"{names}: {verb} nothing of {xray.name}. Perhaps {_CAUSES}")
 
+    notes += [
+        f"{side.view.picture.name} matches only the radiograph's coarser detail. Unless the "
+        "radiograph is blurred, align them better with `intonaco image register`."
+        for side in sides.values()
+        if side.is_out_of_focus
+    ]
+    if all(side.is_negative for side in sides.values()):
+        notes.append(
+            f"Light paint is dark in {xray.name}. If it shows dense matter as dark, invert it "
+            "first: the parts' broad tones are judged on dense matter being light."
+        )
     for name, photograph in views.items():
         file = photograph.picture.name
         if name not in sides:

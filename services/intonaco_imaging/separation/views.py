@@ -29,6 +29,11 @@ class Overview:
     values: Floats  # filled in smoothly where they are not known
     known: Flags
 
+    @property
+    def greys(self) -> Floats:
+        """Of a photograph."""
+        return np.asarray(cv2.cvtColor(self.values, cv2.COLOR_RGB2GRAY))
+
     def check_shows_something(self, name: str) -> None:
         if self.known.sum() < _LEAST_KNOWN_PX:
             raise InputError(f"{name}: is nearly all black or transparent")
