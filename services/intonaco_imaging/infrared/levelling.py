@@ -7,19 +7,24 @@ from scipy.ndimage import gaussian_filter
 from intonaco_io.arrays import Flags, Floats
 
 CELL_PX = 8
-_SPREAD_CELLS, _REACH_CELLS, _PASSES = 2, 4, 2
-REACH_PX = _PASSES * (_REACH_CELLS + 1) * CELL_PX
+_SPREAD_CELLS, _REACH_CELLS = 2, 4
+REACH_PX = 2 * (_REACH_CELLS + 1) * CELL_PX  # of two passes
 _RIDGE = 0.02
 
 
 def levelled(
-    residual: Floats, guides: list[Floats], known: Flags, noise: float, *, is_drawn: bool
+    residual: Floats,
+    guides: list[Floats],
+    known: Flags,
+    spreads: tuple[float, float],
+    *,
+    is_drawn: bool,
 ) -> Floats:
     """Less its local fit to a constant and the guides, in which outliers count for little.
 
     The constant takes up uneven lamps. The prediction's slopes, as guides, take up a shift of
     about a pixel; colours take up paint that looks like another. If it `is_drawn`, only dark
-    pixels are outliers.
+    pixels are outliers. `spreads` are the usual ones before and after levelling.
     """
     height, width = residual.shape
     short = (0, 0), (0, -height % CELL_PX), (0, -width % CELL_PX)
@@ -27,8 +32,8 @@ def levelled(
     count, rows, columns = len(planes), planes.shape[1] // CELL_PX, planes.shape[2] // CELL_PX
     ridge = np.diag([1e-5] + [_RIDGE] * len(guides))
     rest = residual
-    for _ in range(_PASSES):
-        oddness = np.square((rest.clip(None, 0) if is_drawn else rest) / noise)
+    for spread in spreads:
+        oddness = np.square((rest.clip(None, 0) if is_drawn else rest) / (2 * spread))
         weights = np.pad(known * (1 / (1 + oddness * oddness) + 0.02), short[1:])
         cells = (planes * np.sqrt(weights)).reshape(count, rows, CELL_PX, columns, CELL_PX)
         cells = cells.transpose(1, 3, 0, 2, 4).reshape(rows, columns, count, -1)

@@ -13,6 +13,7 @@ from intonaco_io.planes import Window, tiles
 from intonaco_io.rasters import Picture
 
 PAPER = 0.8  # the grey of nothing hidden
+_BRIGHTEST = 0.88  # the grey of the brightest paint, on the sheet
 TILE_PX = 1024
 _MARGIN_PX = -(-(study.REACH_PX + strokes.REACH_PX) // levelling.CELL_PX) * levelling.CELL_PX
 _LEAST_BLACK = 12.0  # times the noise, so noise alone is never stretched to black
@@ -79,8 +80,8 @@ def reveal(
         for layer, plane in (
             (layers.underdrawing, PAPER * (1 + scores / black)),
             (layers.unexplained, PAPER * (1 + reading.unexplained / broad_black)),
-            (layers.infrared, reading.infrared),
-            (layers.predicted, reading.predicted),
+            (layers.infrared, _BRIGHTEST * reading.infrared),
+            (layers.predicted, _BRIGHTEST * reading.predicted),
             (layers.lines, lines),
             (layers.unseen, unseen),
         ):

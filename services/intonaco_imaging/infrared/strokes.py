@@ -13,7 +13,7 @@ Finding = Literal["found", "uncertain", "none_seen"]
 _LENGTH_PX, _WIDTH_PX, _HALF_PX = 4, 0.8, 9
 _FLANKS_PX = 4, 8
 _FOLLOWED_PX = 7
-REACH_PX = _HALF_PX + max(_FLANKS_PX) + _FOLLOWED_PX
+REACH_PX = 2 * (_HALF_PX + max(_FLANKS_PX) + 1) + _FOLLOWED_PX
 _ANGLES = np.arange(8) * np.pi / 8
 _STRONGEST = 4  # so one black speck does not pass for a faint line
 # Lines are counted at two strengths: many faint ones, or a few plain ones. Each count must also
@@ -49,7 +49,21 @@ class Evidence:
 
 
 def line_strengths(scores: Floats) -> tuple[Floats, Floats]:
-    """Dark and light: by how much a short line differs from both its sides, and from zero."""
+    """Dark and light: by how much a short line differs from both its sides, and from zero.
+
+    A pen's lines are sought at full size, and a brush's at half.
+    """
+    height, width = scores.shape
+    even = np.pad(scores, ((0, height % 2), (0, width % 2)), "edge")
+    half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    dark, light = (
+        np.maximum(fine, cv2.resize(broad, None, fx=2, fy=2)[:height, :width])
+        for fine, broad in zip(_ridges(scores), _ridges(half), strict=True)
+    )
+    return dark, light
+
+
+def _ridges(scores: Floats) -> tuple[Floats, Floats]:
     height, width = scores.shape
     far = max(_FLANKS_PX)
     capped = np.pad(_STRONGEST * np.tanh(scores / _STRONGEST), far)

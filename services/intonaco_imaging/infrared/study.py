@@ -43,7 +43,7 @@ class _Lesson:
     colours: Floats
     learnable: Flags
     lines: Flags
-    lighting: Floats | float = 0
+    lighting: Floats
     residuals: Floats = field(init=False)
     reading: Reading = field(init=False)
 
@@ -68,7 +68,13 @@ class Study:
         self._signature = self._likely = clearer / clearer.sum()  # paint clears as waves lengthen
         self.found: strokes.Evidence | None = None
         self._lessons = [
-            _Lesson(it, self._colours(it.visible), it.known, np.zeros_like(it.known))
+            _Lesson(
+                it,
+                self._colours(it.visible),
+                it.known,
+                np.zeros_like(it.known),
+                np.zeros_like(it.infrared),
+            )
             for it in patches
         ]
         for done in range(_ROUNDS):
@@ -119,7 +125,10 @@ class Study:
         )
         weights *= (signature @ signature) / (weights @ signature)
         self._weights = weights.astype(np.float32)
-        self._unit = float(weights @ covariance @ weights) ** 0.5
+        lit = [it.lighting[::8, ::8] @ weights for it in self._lessons]
+        variance = float(weights @ covariance @ weights)
+        of_lamps = float(np.mean([np.square(it).mean() for it in lit]))
+        self._spreads = (variance + of_lamps) ** 0.5, variance**0.5
 
     def _levelled(self, patch: Patch, colours: Floats, residuals: Floats) -> Reading:
         infrared = np.tensordot(patch.infrared, self._signature / self._white, 1)
@@ -132,7 +141,7 @@ class Study:
         tone = 7 * (soft - 0.7)
         guides = [*slopes, tone, *(it / 2 for it in hues[:3])]
         local = levelling.levelled(
-            unexplained, guides, patch.known, 2 * self._unit, is_drawn=bool(self.found)
+            unexplained, guides, patch.known, self._spreads, is_drawn=bool(self.found)
         )
         edges = np.log(cv2.GaussianBlur(np.hypot(*slopes), (9, 9), 1.5) + 0.1)
         around = [cv2.GaussianBlur(it, (19, 19), 4) for it in hues[:3]]
@@ -169,7 +178,8 @@ class Study:
             it.lines = strength > least
             if self.found:
                 it.learnable = it.patch.known & (cv2.dilate(suspect, np.ones((3, 3))) == 0)
-            it.lighting = levelling.lighting(it.residuals * it.patch.known[..., None], it.learnable)
+            rest = (it.residuals - it.lighting) * it.patch.known[..., None]
+            it.lighting += levelling.lighting(rest, it.learnable)
 
     def _trusted(self, count: int) -> list[Indices]:
         masks = [
