@@ -2,6 +2,8 @@
 
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
 
@@ -10,7 +12,8 @@ import numpy as np
 
 from benchmarks.frescoes import IMAGING
 from benchmarks.report import figure, heading
-from benchmarks.warped_pairs import paintings
+from benchmarks.running import INTONACO, timed, watched
+from benchmarks.warped_pairs import large_painting, paintings
 from intonaco import Client
 from intonaco.v1.registration_pb2 import JoinMosaicResponse
 from intonaco_imaging.registration.warps import corners, moved, projected
@@ -41,8 +44,9 @@ def write_tiles(
     return matrices
 
 
-def placing_error_px(response: JoinMosaicResponse, truths: list[Floats], size: Floats) -> float:
+def placing_error_px(response: JoinMosaicResponse, truths: list[Floats], folder: Path) -> float:
     """The mean over all tiles' corners, after the best turn, shift and scale of the whole."""
+    size = np.shape(cv2.imread(str(folder / "0.png")))[1::-1]
     ours, theirs = (
         np.vstack([projected(np.reshape(matrix, (3, 3)), corners(*size)) for matrix in matrices])
         @ [1, 1j]
@@ -53,42 +57,41 @@ def placing_error_px(response: JoinMosaicResponse, truths: list[Floats], size: F
 
 def run(split: str = "test", count: int = 20) -> None:
     heading(f"Mosaics: 3 x 3 simulated tiles of {count} real paintings")
-    rng, errors, stitched = np.random.default_rng(1), [], 0
-    our_s = their_s = 0.0
+    rng, errors = np.random.default_rng(1), []
     for rgb in islice(paintings(split, rng), count):
-        with tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory() as name, suppress(InputError):
             (folder := Path(name, "tiles")).mkdir()
             truths = write_tiles((rgb[..., 0] / np.float32(255)) ** 0.6, folder, 3, rng)
-            started = time.perf_counter()
-            tiles = [np.asarray(cv2.imread(str(folder / f"{at}.png"))) for at in range(9)]
-            stitched += _opencv_joins(tiles)
-            their_s += (middle := time.perf_counter()) - started
-            try:
-                response = Client("").image.mosaic(folder, Path(name, "out"))
-                errors.append(placing_error_px(response, truths, np.array(tiles[0].shape[1::-1])))
-            except InputError:
-                pass
-            our_s += time.perf_counter() - middle
-    figure("joined", f"{len(errors)} of {count}, {our_s / count:.1f} s each")
+            errors.append(
+                placing_error_px(Client("").image.mosaic(folder, Path(name, "out")), truths, folder)
+            )
+    figure("joined", f"{len(errors)} of {count}")
     figure(
         "error of the tiles' corners: median, worst",
         f"{np.median(errors):.2f}, {max(errors):.2f} px",
     )
-    figure(
-        "OpenCV's Stitcher uses all nine", f"{stitched} of {count}, {their_s / count:.1f} s each"
-    )
     with tempfile.TemporaryDirectory() as name:
-        real = Client("").image.mosaic(IMAGING / "painting-irr-tiles", Path(name, "out"))
-    worst = max(tile.seam_error_px for tile in real.tiles)
-    figure("8 real frames: median and worst seam", f"{real.seam_error_px:.2f}, {worst:.2f} px")
+        frames = IMAGING / "painting-irr-tiles"
+        join = partial(Client("").image.mosaic, frames, Path(name, "out"), overwrite=True)
+        real = join()
+        worst = max(tile.seam_error_px for tile in real.tiles)
+        figure("8 real frames: median and worst seam", f"{real.seam_error_px:.2f}, {worst:.2f} px")
+        figure("  seconds, in Python", f"{timed(join):.2f}")
+        started, used = time.perf_counter(), _stitched_count(sorted(frames.glob("*.jpg")))
+        figure(
+            "  OpenCV's Stitcher: frames used, seconds",
+            f"{used}, {time.perf_counter() - started:.2f}",
+        )
+
+        (folder := Path(name, "tiles")).mkdir()
+        grey = (large_painting()[..., 0] / np.float32(255)) ** 0.6
+        write_tiles(grey, folder, 8, rng, np.uint16)
+        seconds, peak = watched(INTONACO, "image", "mosaic", folder, "--out", Path(name, "large"))
+        figure("64 tiles of 1 MP and 16 bits, by the CLI", f"{seconds:.0f} s, {peak / 1e9:.2f} GB")
 
 
-def _opencv_joins(tiles: list[np.ndarray]) -> bool:
+def _stitched_count(paths: list[Path]) -> int:
     stitcher = cv2.Stitcher.create(cv2.Stitcher_SCANS)
     stitcher.setPanoConfidenceThresh(0.5)
-    try:
-        return stitcher.stitch(tiles)[0] == cv2.Stitcher_OK and len(stitcher.component()) == len(
-            tiles
-        )
-    except cv2.error:
-        return False
+    status, _ = stitcher.stitch([np.asarray(cv2.imread(str(path))) for path in paths])
+    return len(stitcher.component()) if status == cv2.Stitcher_OK else 0

@@ -3,7 +3,6 @@
 import sys
 import tempfile
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -13,25 +12,15 @@ import tifffile
 from benchmarks.frescoes import IMAGING
 from benchmarks.report import at_most, figure, heading
 from benchmarks.running import INTONACO, finished, running_mesh, timed, watched
-from benchmarks.warped_pairs import paintings
+from benchmarks.warped_pairs import large_painting
 from intonaco import Client
-
-_WIDTH, _HEIGHT = 8660, 5774
 
 
 def write_large_pictures(folder: Path) -> None:
-    """One real painting's forms under the fine detail of many, and other views of that."""
-    first, *others = islice(paintings("test", np.random.default_rng(0)), 97)
-    cells = [cv2.resize(it, (722, 722), interpolation=cv2.INTER_AREA) for it in others]
-    cells = [cv2.addWeighted(it, 1, cv2.blur(it, (15, 15)), -1, 128) for it in cells]
-    detail = np.vstack([np.hstack(cells[at : at + 12]) for at in range(0, 96, 12)])[
-        :_HEIGHT, :_WIDTH
-    ]
-    forms = cv2.resize(first, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_CUBIC)
-    base = cv2.addWeighted(forms, 0.8, detail, 0.7, -60)
+    base = large_painting()
     view = np.array([[1.02, 0.05, -200], [-0.04, 0.99, 150], [2e-6, -1e-6, 1]])
     later = cv2.warpPerspective(
-        base, view, (_WIDTH, _HEIGHT), None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
+        base, view, base.shape[1::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
     )
     for name, rgb in (("base", base), ("later", later)):
         cv2.imwrite(str(folder / f"{name}.jpg"), rgb[..., ::-1])

@@ -81,3 +81,14 @@ def xray_pairs(count: int, seed: int, split: str, bend_px: float = 0) -> Iterato
     rng = np.random.default_rng(seed)
     for at, rgb in enumerate(islice(paintings(split, rng), count)):
         yield warped(rgb, simulated_xray(rgb, rng), rng, is_mild=at % 2 == 0, bend_px=bend_px)
+
+
+def large_painting() -> np.ndarray:
+    """50 megapixels: one real painting's forms under the fine detail of many."""
+    width, height = 8660, 5774
+    first, *others = islice(paintings("test", np.random.default_rng(0)), 97)
+    cells = [cv2.resize(it, (722, 722), interpolation=cv2.INTER_AREA) for it in others]
+    cells = [cv2.addWeighted(it, 1, cv2.blur(it, (15, 15)), -1, 128) for it in cells]
+    detail = np.vstack([np.hstack(cells[at : at + 12]) for at in range(0, 96, 12)])[:height, :width]
+    forms = cv2.resize(first, (width, height), interpolation=cv2.INTER_CUBIC)
+    return cv2.addWeighted(forms, 0.8, detail, 0.7, -60)

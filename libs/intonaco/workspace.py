@@ -1,7 +1,9 @@
 """What a handler works in, and the one way that a handler is run."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -49,6 +51,15 @@ class Workspace:
 
         self.report(0, f"reading {artifact.file_name}")
         return open_picture(self.read(artifact), artifact.file_name, self.scratch)
+
+    def pictures(self, *artifacts: Artifact) -> list[Picture]:
+        """Decoded two at a time."""
+        from intonaco_io.rasters import open_picture
+
+        self.report(0, "reading the pictures")
+        paths, names = [self.read(it) for it in artifacts], [it.file_name for it in artifacts]
+        with ThreadPoolExecutor(2) as threads:
+            return list(threads.map(open_picture, paths, names, repeat(self.scratch)))
 
     def write(self, file_name: str) -> Path:
         """Where to put one of the result's files."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_NUMBER = r"(-?\d{1,9}(?:\.\d+)?(?:e-\d\d)?)"
+_NUMBER = r"(-?\d{1,12}(?:\.\d+)?(?:e-\d\d)?)"
 _WORDS = re.compile(
     rf"To scale: (\d{{1,9}}) x (\d{{1,9}}) px of {_NUMBER} mm, from {_NUMBER}, {_NUMBER} mm\."
 )

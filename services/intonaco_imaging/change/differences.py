@@ -1,6 +1,7 @@
 """How far each pixel is from what light, focus and a slight misalignment explain."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -12,54 +13,62 @@ MARGIN_PX = 64  # that the filters here reach
 BLURS_PX = (0, 0.5, 0.7, 0.9, 1.2, 1.6, 2.1, 2.8)
 _SHADE_PX = 21  # a shadow is wider than half of this
 _SLIP_PX = 0.5
-_LEAST_NOISE = np.array([0.004, 0.004, 0.004], np.float32)  # about a level of 8 bits
-_OPPONENT = np.array([[2, 3, 1], [4, -4, 0], [2, 2, -4]], np.float32) / 6
-_LEVELS = np.linspace(0.05, 0.95, 7)
+_LEAST_NOISE = 0.004  # about a level of 8 bits
+_OPPONENT = np.array([[2, 3, 1, 6 * FLOOR], [4, -4, 0, 0], [2, 2, -4, 0]], np.float32) / 6
+_LEVELS = np.linspace(13, 242, 7)
 
 
 @dataclass(frozen=True)
 class Differences:
-    """(rows, columns, 3): lightness and two colour axes, in sRGB's units."""
+    """Lightness and two colour axes, in sRGB's units, each (rows, columns)."""
 
-    plain: Floats
-    unshaded: Floats  # what is left when any wide darkening or brightening is laid to light
-    slack: Floats  # what a slip or a tinted shadow could make of it
-    level: Floats  # (rows, columns): the brightness
-    shade: Floats  # (rows, columns): the natural logarithm of that darkening or brightening
-
-
-def focused(expected: Floats, after: Floats, blur_px: float) -> tuple[Floats, Floats]:
-    """Equally sharp: a positive blur is the earlier picture's, a negative one the later's."""
-    sigmas = np.hypot(0.6, [max(blur_px, 0), min(blur_px, 0)])
-    return cv2.GaussianBlur(expected, (0, 0), sigmas[0]), cv2.GaussianBlur(after, (0, 0), sigmas[1])
+    plain: Floats  # of lightness alone
+    unshaded: list[Floats]  # what is left when any wide darkening or brightening is laid to light
+    slack: list[Floats]  # what a slip or a tinted shadow could make of it
+    level: np.ndarray  # the brightness, from 0 to 255
+    shade: Floats  # the natural logarithm of that darkening or brightening
 
 
 def detail_mismatch(expected: Floats, after: Floats, blur_px: float) -> float:
-    """From 0, where their fine detail is alike after `focused`, to about 1."""
-    greys = (np.ascontiguousarray(it[..., 1]) for it in (expected, after))
-    ours, theirs = (it - cv2.GaussianBlur(it, (0, 0), 3) for it in focused(*greys, blur_px))  # type: ignore[call-arg]
+    """From 0, where two bands' fine detail is alike after `_focused`, to about 1."""
+    ours, theirs = (it - cv2.blur(it, (9, 9)) for it in _focused(expected, after, blur_px))
     return float(np.abs(ours - theirs).sum() / (np.abs(ours).sum() + np.abs(theirs).sum() + 1e-9))
 
 
-def differences(expected: Floats, after: Floats, usable: Flags, blur_px: float) -> Differences:
-    after = cv2.copyTo(after, usable.view(np.uint8), expected.copy())
-    ours, theirs = (cv2.transform(it, _OPPONENT) for it in focused(expected, after, blur_px))
-    ours[..., 0] += FLOOR
-    theirs[..., 0] += FLOOR
-    logs = np.log(theirs[..., 0] / ours[..., 0])
-    coded = cv2.medianBlur((logs * 100 + 128.5).clip(0, 255).astype(np.uint8), _SHADE_PX)
-    shade = cv2.GaussianBlur((coded.astype(np.float32) - 128) / 100, (0, 0), 1)
-    shaded = ours * np.exp(shade)[..., None]
-    slack = _SLIP_PX * np.minimum(_steepness(shaded), _steepness(theirs))
-    # Colour is stored less sharply than lightness, and light from the side has another tint.
-    slack[..., 1:] += (0.12 * np.abs(shade) * theirs[..., 0] + 0.2 * slack[..., 0])[..., None]
-    slack += 0.06 * np.abs(shaded - cv2.blur(shaded, (7, 7)))
-    return Differences(theirs - ours, theirs - shaded, slack, ours[..., 0], shade)
+def differences(
+    expected: Floats, light: Floats, after: Floats, usable: Flags, blur_px: float
+) -> Differences:
+    """`expected` and `light` are those of `Light.relit`."""
+    if not usable.all():
+        after = cv2.copyTo(after, usable.view(np.uint8), expected.copy())
+    both = (cv2.split(cv2.transform(it, _OPPONENT)) for it in _focused(expected, after, blur_px))
+    ours, theirs = both
+    logs = cv2.log(theirs[0] / ours[0])
+    coded = cv2.addWeighted(logs, 100, light, 100, 128, dtype=cv2.CV_8U)
+    # The median keeps a shadow's edge. It is slow, and wide enough to be taken at half size.
+    halved = cv2.medianBlur(cv2.blur(coded, (2, 2))[::2, ::2], _SHADE_PX // 2 | 1)
+    doubled = cv2.pyrUp(halved.astype(np.float32))[: len(logs), : logs.shape[1]]
+    shade = (doubled - 128) / 100 - light
+    gain = cv2.exp(shade)
+    tint = np.abs(shade) * theirs[0]
+    unshaded: list[Floats] = []
+    slack: list[Floats] = []
+    for band, later in zip(ours, theirs, strict=True):
+        shaded = band * gain
+        unshaded.append(later - shaded)
+        own = cv2.absdiff(shaded, cv2.blur(shaded, (7, 7)))
+        own = cv2.addWeighted(
+            own, 0.06, cv2.min(_steepness(shaded), _steepness(later)), _SLIP_PX, 0
+        )
+        # Colour is stored less sharply than lightness, and light from the side has another tint.
+        slack.append(own + cv2.addWeighted(tint, 0.12, slack[0], 0.2, 0) if slack else own)
+    level = cv2.convertScaleAbs(ours[0], alpha=255)
+    return Differences(theirs[0] - ours[0], unshaded, slack, level, shade)
 
 
 @dataclass(frozen=True)
 class Noise:
-    """The usual difference, by brightness: (levels, 3) for single pixels and for their means."""
+    """One over the usual difference, by brightness: (3, 256), for pixels and for their means."""
 
     fine: Floats
     coarse: Floats
@@ -68,42 +77,50 @@ class Noise:
     def of(cls, samples: list[tuple[Differences, Flags]]) -> Noise:
         level = np.concatenate([found.level[usable][::5] for found, usable in samples])
         nearest = np.abs(level[:, None] - _LEVELS).argmin(axis=1)
-        spreads = []
-        for scale in (lambda it: it, _coarse):
-            sizes = np.abs(
-                np.concatenate([scale(it.unshaded)[usable][::5] for it, usable in samples])
+        tables = []
+        for scale, band in product((np.asarray, _coarse), range(3)):
+            sizes = np.concatenate(
+                [scale(it.unshaded[band])[usable][::5] for it, usable in samples]
             )
             groups = [sizes[nearest == at] for at in range(len(_LEVELS))]
-            typical = [np.quantile(it if len(it) > 300 else sizes, 0.75, axis=0) for it in groups]
-            spreads.append(np.hypot(np.array(typical) / 1.15, _LEAST_NOISE).astype(np.float32))
-        return cls(*spreads)
+            typical = [np.quantile(np.abs(it if len(it) > 300 else sizes), 0.75) for it in groups]
+            spreads = np.hypot(np.array(typical) / 1.15, _LEAST_NOISE)  # 1.15 spreads hold 75%
+            tables.append(1 / np.interp(np.arange(256), _LEVELS, spreads))
+        return cls(*np.array(tables, np.float32).reshape(2, 3, 256))
 
-    def surprise(self, found: Differences, difference: Floats) -> tuple[Floats, Floats]:
-        """In spreads, beyond the slack: for single pixels, and for their means."""
-        index = (found.level * 255).clip(0, 255).astype(np.uint8)
-        index = cv2.merge([index] * 3)
-        scores = []
-        for spreads, scaled, slack in (
-            (self.fine, difference, found.slack),
-            (self.coarse, _coarse(difference), 0.5 * _coarse(found.slack)),
-        ):
-            table = np.stack(
-                [np.interp(np.arange(256) / 255, _LEVELS, it) for it in spreads.T], axis=1
-            )
-            beyond = (np.abs(scaled) - slack).clip(0) / cv2.LUT(
-                index, table[None].astype(np.float32)
-            )
-            scores.append(np.sqrt(cv2.transform(beyond * beyond, np.ones((1, 3)))))
-        return scores[0], scores[1]
+    def surprise(self, found: Differences) -> tuple[Floats, Floats, Floats]:
+        """In spreads, beyond the slack: of pixels, of their means, and of the shade too."""
+
+        def beyond(difference: Floats, slack: Floats, table: Floats) -> Floats:
+            excess = np.abs(difference)
+            excess -= slack
+            cv2.threshold(excess, 0, 0, cv2.THRESH_TOZERO, excess)
+            excess *= cv2.LUT(found.level, table)
+            return excess
+
+        bands = list(zip(found.unshaded, found.slack, self.fine, self.coarse, strict=True))
+        fine = [beyond(it, slack, table) for it, slack, table, _ in bands]
+        coarse = [beyond(_coarse(it), slack / 2, table) for it, slack, _, table in bands]
+        plain = beyond(found.plain, found.slack[0], self.fine[0])
+        plain = cv2.max(plain, beyond(_coarse(found.plain), found.slack[0] / 2, self.coarse[0]))
+        colour = cv2.magnitude(*fine[1:]), cv2.magnitude(*coarse[1:])
+        return (
+            cv2.magnitude(fine[0], colour[0]),
+            cv2.magnitude(coarse[0], colour[1]),
+            cv2.magnitude(plain, cv2.max(*colour)),
+        )
 
 
-def _coarse(values: Floats) -> Floats:
-    return cv2.GaussianBlur(values, (0, 0), 2)
+def _focused(expected: Floats, after: Floats, blur_px: float) -> tuple[Floats, Floats]:
+    """Equally sharp: a positive blur is the earlier picture's, a negative one the later's."""
+    ours, theirs = np.hypot(0.6, [max(blur_px, 0), min(blur_px, 0)]).tolist()
+    return cv2.GaussianBlur(expected, (0, 0), ours), cv2.GaussianBlur(after, (0, 0), theirs)
 
 
-def _steepness(values: Floats) -> Floats:
-    across, down = (
-        cv2.Sobel(values, -1, 1, 0, scale=1 / 8),
-        cv2.Sobel(values, -1, 0, 1, scale=1 / 8),
-    )
-    return np.asarray(np.sqrt(across * across + down * down))
+def _coarse(band: Floats) -> Floats:
+    return cv2.GaussianBlur(band, (9, 9), 2.2)
+
+
+def _steepness(band: Floats) -> Floats:
+    across, down = cv2.Sobel(band, -1, 1, 0, scale=1 / 8), cv2.Sobel(band, -1, 0, 1, scale=1 / 8)
+    return cv2.magnitude(across, down)

@@ -9,6 +9,7 @@ import numpy as np
 from intonaco_imaging.change.differences import (
     BLURS_PX,
     MARGIN_PX,
+    Differences,
     Noise,
     detail_mismatch,
     differences,
@@ -22,7 +23,7 @@ from intonaco_io.rasters import Picture
 
 _OVERVIEW_PX, _SAMPLE_PX, _SAMPLE_COUNT = 400, 128, 24
 _SURE, _LIKELY = 6, 3.5  # in spreads of the usual difference
-_LEAST_PX, _RIM_PX = 6, 7
+_LEAST_PX, _RIM_PX = 6, 13
 _CALM = 0.5
 _LEAST_SHADE = 0.08
 _BURNT_OUT = 0.985
@@ -95,35 +96,37 @@ class Judge:
         samples = []
         for at in np.random.default_rng(0).permutation(len(windows))[:_SAMPLE_COUNT]:
             before, after, known = pair.read(windows[at])
-            samples.append((light.relit(before, windows[at]), after, known))
+            samples.append((*light.relit(before, windows[at]), after, known))
+        greens = [(ours[..., 1].copy(), theirs[..., 1].copy()) for ours, _, theirs, _ in samples]
         blurs = [*BLURS_PX, *(-it for it in BLURS_PX[1:])]
-        mismatches = [[detail_mismatch(*it[:2], blur) for it in samples] for blur in blurs]
+        mismatches = [[detail_mismatch(*it, blur) for it in greens] for blur in blurs]
         blur_px = blurs[int(np.median(mismatches, axis=1).argmin())]
-        noise = Noise.of([(differences(*it, blur_px), it[2]) for it in samples])
+        noise = Noise.of([(differences(*it, blur_px), it[-1]) for it in samples])
         return cls(pair, light, blur_px, noise)
 
     def verdicts(self, window: Window) -> Verdicts:
         around = window.grown(MARGIN_PX).within(self.pair.before.width, self.pair.before.height)
         before, after, known = self.pair.read(around)
         known = _inner(known, 2)
-        expected = self.light.relit(before, around)
-        found = differences(expected, after, known, self.blur_px)
-        fine, coarse = self.noise.surprise(found, found.unshaded)
-        plain = np.maximum(*self.noise.surprise(found, found.plain))
+        expected, light = self.light.relit(before, around)
+        found = differences(expected, light, after, known, self.blur_px)
+        fine, coarse, plain = self.noise.surprise(found)
         # Paint that was lost or covered has another texture, even where its colour is the same.
         texture = np.sqrt(cv2.blur(np.square(fine.clip(0, _SURE)), (7, 7)).clip(0))
         # Where all is a little off, as in a lens's corner, it takes more to stand out.
         unrest = cv2.blur(fine.clip(0, 2), (41, 41)) / _CALM
         sure = (np.maximum(fine / unrest.clip(1, 1.8), coarse) > _SURE) & (plain > _LIKELY)
         likely = (np.maximum(fine, 1.5 * texture) > _LIKELY) & (plain > _LIKELY)
-        changed = _grown(_without_specks(sure), likely)
+        sure = _without_specks(sure)
+        # Where a shadow runs out of the picture, its end looks narrow.
+        changed = _grown(sure & _inner(known, _RIM_PX), likely)
+        if changed.any():
+            changed = _without_specks(_without_halo(changed, found))
 
         glare = _is_burnt_out(before, after) & (plain > _LIKELY)
         shaded = (np.abs(found.shade) > _LEAST_SHADE) & (plain > _LIKELY)
-        uncertain = (changed | glare | shaded) & known
-        # Where a shadow runs out of the picture, its end looks narrow.
-        changed &= _inner(known, _RIM_PX) & ~glare
-        uncertain &= ~changed
+        changed &= known & ~glare
+        uncertain = (sure & ~_inner(known, _RIM_PX) | glare | shaded) & known & ~changed
         inner = window.slices_in(around)
         return Verdicts(*(it[inner] for it in (known, changed, uncertain, expected, after)))
 
@@ -142,9 +145,21 @@ def _without_specks(flags: Flags) -> Flags:
     return np.asarray(flags & (counts >= _LEAST_PX))
 
 
+def _without_halo(changed: Flags, found: Differences) -> Flags:
+    """Blur widens a strong change. Its true edge is where it has fallen by half."""
+    size = cv2.magnitude(found.plain, cv2.magnitude(*found.unshaded[1:]))
+    is_high = size > 0.45 * cv2.dilate(size, np.ones((7, 7), np.uint8))
+    return changed & _closed(changed & is_high | _inner(changed, 4), 9)
+
+
+def _closed(flags: Flags, side: int) -> Flags:
+    square = np.ones((side, side), np.uint8)
+    return np.asarray(cv2.morphologyEx(flags.view(np.uint8), cv2.MORPH_CLOSE, square) > 0)
+
+
 def _grown(seeds: Flags, within: Flags) -> Flags:
     """A bounded number of steps, so that the tiles agree."""
     grown, allowed = seeds.view(np.uint8), (within | seeds).view(np.uint8)
-    for _ in range(12):
+    for _ in range(12 if seeds.any() else 0):
         grown = cv2.dilate(grown, np.ones((3, 3), np.uint8)) & allowed
-    return np.asarray(cv2.morphologyEx(grown, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0)
+    return _closed(grown > 0, 3)

@@ -9,7 +9,8 @@ from intonaco_io.arrays import Flags, Floats
 from intonaco_io.planes import Window
 
 FLOOR = 0.03  # of sRGB, added before a logarithm, so that noise in the dark stays small
-_SAMPLE_COUNT, _FIELD_CELLS = 20_000, 12
+_SAMPLE_COUNT = 20_000
+_FINENESSES = 2, 2, 4, 4, 6, 9, 13, 18  # in each round: the longer side over the light's smoothness
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,22 @@ class Light:
     gains: Floats  # (rows, columns, 3), coarse, over `size`
     size: tuple[float, float]
 
-    def relit(self, before: Floats, window: Window) -> Floats:
-        lit = (_terms(before) @ self.colours + FLOOR) * self.gains_in(window)
-        return np.asarray((lit - FLOOR).clip(0, 1))
+    def relit(self, before: Floats, window: Window) -> tuple[Floats, Floats]:
+        """And the logarithm of the light there, against its mean."""
+        lit = np.empty_like(before)
+        for top in range(0, len(before), 32):  # the terms then stay in the processor's cache
+            terms = _terms(before[top : top + 32])
+            np.matmul(
+                terms.reshape(-1, len(self.colours)),
+                self.colours,
+                out=lit[top : top + 32].reshape(-1, 3),
+            )
+        lit += FLOOR
+        lit *= (gains := self._gains_in(window))
+        lit -= FLOOR
+        return lit.clip(0, 1, out=lit), cv2.log(gains[..., 1] / self.gains[..., 1].mean())
 
-    def gains_in(self, window: Window) -> Floats:
+    def _gains_in(self, window: Window) -> Floats:
         across, down = np.divide(self.gains.shape[1::-1], self.size)
         place = np.array(
             [
@@ -46,9 +58,9 @@ def fit_light(before: Floats, after: Floats, usable: Flags, size: tuple[float, f
     chosen = tuple(axis[::step] for axis in np.nonzero(usable))
     design = terms[chosen].astype(float)
     mapped, weights = before, usable.astype(np.float32)
-    for smoothness in (3, 5, 8, *[_FIELD_CELLS] * 4):
+    for fineness in _FINENESSES:
         ratios = np.log((after + FLOOR) / (mapped.clip(0) + FLOOR))
-        gains = np.exp(_smooth(ratios, weights, max(usable.shape) / smoothness / 3))
+        gains = np.exp(_smooth(ratios, weights, max(usable.shape) / fineness))
         unlit = (after + FLOOR) / gains - FLOOR
         weighted = design * weights[chosen][:, None]
         ridge = 1e-5 * weights[chosen].sum() * np.eye(design.shape[1])

@@ -98,5 +98,5 @@ class Tally:
                 sheet, change.x_px / factor + away, change.y_px / factor - away, str(number)
             )
         marked = np.asarray(sheet)
-        legend = "Pink: changed. Yellow: may be light. Hatched: unseen."
-        save_sheet(path, [[("Before", then), ("After", now), (legend, marked)]], "What changed")
+        title = "Pink: changed. Yellow: may be light. Hatched: not compared."
+        save_sheet(path, [[("Before", then), ("After", now), ("What changed", marked)]], title)

@@ -34,7 +34,7 @@ def compare_pictures(
     check_named(before=request.before, after=request.after)
     check_scale(request)
     workspace.model = "picture-change/1"
-    before, after = workspace.picture(request.before), workspace.picture(request.after)
+    before, after = workspace.pictures(request.before, request.after)
     response = pb.ComparePicturesResponse(
         frame=frame_picture(request, before, [request.before], workspace)
     )

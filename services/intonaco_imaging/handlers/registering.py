@@ -1,5 +1,6 @@
 """The RPC that lays one picture on another."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def register_picture(
 ) -> pb.RegisterPictureResponse:
     _check(request)
     workspace.model = "registration/1"
-    base, picture = workspace.picture(request.base), workspace.picture(request.picture)
+    base, picture = workspace.pictures(request.base, request.picture)
     response = pb.RegisterPictureResponse(
         frame=frame_picture(request, base, [request.base], workspace)
     )
@@ -51,13 +52,15 @@ def register_picture(
 
     workspace.report(0.6, "writing the result")
     response.aligned_file = f"aligned{picture.lossless_suffix}"
-    aligned.save(workspace.write(response.aligned_file))
-    covered.save_png(workspace.write("covered.png"))
-    matched = found.matched
-    centres = matched.centres[matched.agreeing] if matched else np.empty((0, 2))
-    write_chequerboard(workspace.write("chequerboard.png"), base, aligned, centres)
-    if matched:
-        write_matches(workspace.write("matches.png"), base, matched)
+    with ThreadPoolExecutor(1) as thread:  # compressing takes longest, and one core
+        saved = thread.submit(aligned.save, workspace.write(response.aligned_file))
+        covered.save_png(workspace.write("covered.png"))
+        matched = found.matched
+        centres = matched.centres[matched.agreeing] if matched else np.empty((0, 2))
+        write_chequerboard(workspace.write("chequerboard.png"), base, aligned, centres)
+        if matched:
+            write_matches(workspace.write("matches.png"), base, matched)
+        saved.result()
 
     progress = workspace.stage(0.9, 1, "moving the other pictures")
     for file in request.companions:

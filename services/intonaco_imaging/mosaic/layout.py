@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from intonaco_imaging.mosaic.seams import Seam
 from intonaco_imaging.registration.fitting import nudge, projective_design, trusted
@@ -44,7 +43,7 @@ def lay_out(sizes: Sequence[Floats], seams: Sequence[Seam], rough: Sequence[Floa
     to_unit = [
         moved(*(-size / 2 / half), 1 / half) for size, half in zip(sizes, halves, strict=True)
     ]
-    prior = linalg.block_diag(*(_DEPARTURES.T @ _DEPARTURES / half**2 for half in halves))
+    prior = np.kron(np.diag(np.power(halves, -2)), _DEPARTURES.T @ _DEPARTURES)
     prior[:8, :8] += 1e8 * _FIRST_TILE.T @ _FIRST_TILE
     terms, matrices = np.zeros(8 * len(sizes)), list(rough)
     for done in range(6):
@@ -66,7 +65,7 @@ def lay_out(sizes: Sequence[Floats], seams: Sequence[Seam], rough: Sequence[Floa
             own = np.r_[8 * seam.first : 8 * seam.first + 8, 8 * seam.second : 8 * seam.second + 8]
             normal[np.ix_(own, own)] += weighted @ design.reshape(-1, 16)
             pull[own] += weighted @ misses.ravel()
-        terms += linalg.cho_solve(linalg.cho_factor(normal), pull)
+        terms += np.linalg.solve(normal, pull)
         matrices = [
             rough[at] @ nudge(it, to_unit[at]) for at, it in enumerate(terms.reshape(-1, 8))
         ]

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from scipy import fft
 
 from intonaco_imaging.registration.following import confirmed, polished
 from intonaco_imaging.registration.patches import Overlap, Pairs
 from intonaco_imaging.registration.pyramid import Pyramid
+from intonaco_imaging.registration.sliding import slid, spectra
 from intonaco_imaging.registration.warps import Warp, moved
 from intonaco_io.arrays import Floats
 from intonaco_io.errors import InputError
@@ -100,8 +100,6 @@ class _Thumbnails:
     def guesses(self, first: int, second: int, turns: Sequence[int]) -> list[Floats]:
         """From the first tile's pixels to the second's."""
         ours, theirs = self._details[first], self._details[second]
-        sides = np.add(ours.shape, theirs.shape) - 1
-        shape = [fft.next_fast_len(side, real=True) for side in sides]
         shared = np.outer(
             *(
                 np.convolve(np.ones(a), np.ones(b))
@@ -112,11 +110,11 @@ class _Thumbnails:
         height, width = theirs.shape
         # Dust on the sensor matches itself at no shift.
         per_chance[height - 3 : height + 2, width - 3 : width + 2] = 0
-        spectrum, found = fft.rfft2(ours, shape), []
+        scene, found = spectra(np.pad(ours, [(height - 1, 0), (width - 1, 0)]), *shared.shape), []
         for turn in turns:
             turning = cv2.getRotationMatrix2D((width / 2, height / 2), turn, 1)
-            turned = cv2.warpAffine(theirs, turning, (width, height))[::-1, ::-1]
-            scores = fft.irfft2(spectrum * fft.rfft2(turned, shape), shape)[: sides[0], : sides[1]]
+            pattern = spectra(cv2.warpAffine(theirs, turning, (width, height)), *shared.shape)
+            scores = slid(scene, pattern)[: shared.shape[0], : shared.shape[1]]
             _, score, _, (x, y) = cv2.minMaxLoc(scores * per_chance)
             onto_ours = moved(x - width + 1, y - height + 1) @ np.vstack([turning, [0, 0, 1]])
             found.append(

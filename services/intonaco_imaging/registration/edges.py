@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from intonaco_imaging.registration.sliding import as_pairs
 from intonaco_io.arrays import Floats
 
 REACH_PX = 3  # of the filters here
@@ -43,8 +44,3 @@ def directions(pixels: Floats) -> np.ndarray:
     fields[1:] *= np.sqrt(energy, out=energy)
     cv2.patchNaNs(fields.view(np.float32).reshape(-1, 2 * pixels.shape[1]), 0)
     return fields
-
-
-def as_pairs(field: np.ndarray) -> Floats:
-    """The same memory as (rows, columns, 2), for OpenCV."""
-    return field.view(np.float32).reshape(*field.shape, 2)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from intonaco_imaging.registration.patches import Overlap, Pairs
 from intonaco_imaging.registration.warps import Warp, Waves, moved, projected
 from intonaco_io.arrays import Floats
 
-_LEAST_LOCAL_PAIRS, _MOST_WAVES = 24, 196
+_LEAST_LOCAL_PAIRS, _MOST_WAVES = 24, 144
 _LEAST_LOCAL_GAIN = 12  # natural logarithm of the odds for a local shift over none
 _MEDIAN_CHI2 = 1.386  # of two degrees of freedom
 
@@ -88,7 +87,7 @@ def _bent(pairs: Pairs, flat: Fit, start: Warp, overlap: Overlap, loose: Floats)
     certainty = (
         trusted(misses(start, pairs), pairs.certainty, 8) if start.waves else flat.kept.certainty
     )
-    for _ in range(3):
+    for _ in range(2 if start.waves else 3):
         normal, pull = _normal(design, certainty, wanted)
         gain, spreads = _likeliest(normal, pull, loose, waves, float(np.median(np.abs(wanted))))
         if gain < _LEAST_LOCAL_GAIN:
@@ -109,10 +108,13 @@ def _likeliest(
 
     def log_likelihood(spreads: Floats) -> float:
         count = len(spreads)
-        scaled = normal[:count, :count] * spreads * spreads[:, None] + np.eye(count)
-        root = linalg.cholesky(scaled, lower=True, check_finite=False)
-        whitened = linalg.solve_triangular(root, pull[:count] * spreads, lower=True)
-        return float(whitened @ whitened / 2 - np.log(root.diagonal()).sum())
+        # With the pull as a last row, one factoring also solves for it.
+        scaled = np.eye(count + 1)
+        scaled[:count, :count] += normal[:count, :count] * spreads * spreads[:, None]
+        scaled[count] = np.append(pull[:count] * spreads, 1e30)
+        root = np.linalg.cholesky(scaled)
+        whitened = root[count, :count]
+        return float(whitened @ whitened / 2 - np.log(root.diagonal()[:count]).sum())
 
     priors = []
     for length in (0.15, 0.35):

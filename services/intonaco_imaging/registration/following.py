@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from intonaco_imaging.registration.fitting import Fit, fit
-from intonaco_imaging.registration.matching import correlate, evidence, share_nearby
+from intonaco_imaging.registration.matching import IN_PLACE, correlate, evidence, share_nearby
 from intonaco_imaging.registration.patches import Overlap
 from intonaco_imaging.registration.pyramid import Pyramid
-from intonaco_imaging.registration.shading import shading_pairs
+from intonaco_imaging.registration.shading import detail, shading_pairs
 from intonaco_imaging.registration.warps import Warp, projected
 from intonaco_io.arrays import Flags, Floats
 
 LEAST_EVIDENCE = 10
 _ROUGH_SIDE_PX = 110  # of the overlap, when a guess is first tried
-_MOST_PATCHES, _MOST_FINE_PATCHES, _LEAST_PATCHES = 250, 600, 6
+_MOST_PATCHES, _MOST_FINE_PATCHES, _LEAST_PATCHES = 250, 450, 6
 
 
 @dataclass(frozen=True)
@@ -138,12 +138,14 @@ def polished(base: Pyramid, picture: Pyramid, found: Alignment, *, may_bend: boo
     centres = centres[share_nearby(found.agreeing, found.centres, centres) > 0.3]
     if len(centres) < _LEAST_PATCHES:
         return found
+    ours = detail(base, IN_PLACE, centres, side, step)
     for _ in range(3):
-        pairs = shading_pairs(base, picture, fitted.warp, centres, side, step)
+        theirs = detail(picture, fitted.warp, centres, side, step)
+        pairs = shading_pairs(ours, theirs, fitted.warp, centres, step)
         if len(pairs) < _LEAST_PATCHES:
             return found
         earlier, fitted = fitted, fit(pairs, fitted.warp, overlap, may_bend=may_bend)
-        if np.abs(apart(earlier.warp, fitted.warp, centres)).mean() < 0.02 * step:
+        if np.abs(apart(earlier.warp, fitted.warp, centres)).mean() < 0.05 * step:
             break
     return replace(found, fit=fitted)
 

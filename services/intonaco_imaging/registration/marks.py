@@ -47,7 +47,7 @@ def check_inside(names: Sequence[str], places: Floats, size: Floats, picture_nam
 class MarkedFit:
     matrix: Floats  # from the target to the picture
     marks: Marks  # those that were used
-    error: float | None  # root mean square in the target, each mark left out in turn
+    error: float | None  # of a mark, in the target: a root mean square over the spare ones
     notes: list[str]
 
 
@@ -70,9 +70,9 @@ def fit_marks(marks: Marks, unit: str) -> MarkedFit:
             f"{marks.source}: no view of a flat surface fits these points; they are in another "
             "order in the two pictures, repeat, or lie nearly in a line"
         )
-    misses = [miss for miss, _ in _left_out(marks)] if len(marks.names) > 4 else []
-    misses = [miss for miss in misses if np.isfinite(miss)]
-    return MarkedFit(matrix, marks, _rms(misses) if misses else None, notes)
+    spare = len(marks.names) - 4
+    error = float(np.linalg.norm(misses_of(matrix, marks)) / spare**0.5) if spare > 0 else None
+    return MarkedFit(matrix, marks, error, notes)
 
 
 def misses_of(matrix: Floats, marks: Marks) -> Floats:
@@ -86,7 +86,7 @@ def _stray(marks: Marks) -> tuple[int, float] | None:
     if not np.isfinite(rests[at]):
         return None
     pixel = _spread(marks.in_target)[0] / _spread(marks.in_picture)[0]
-    spare = ((len(rests) - 5) / (len(rests) - 1)) ** 0.5
+    spare = (len(rests) - 5) ** 0.5
     is_stray = distances[at] > 12 * max(rests[at] / spare, pixel)
     return (at, float(distances[at])) if is_stray and rests[at] < np.median(rests) / 2 else None
 
@@ -99,7 +99,7 @@ def _left_out(marks: Marks) -> list[tuple[float, float]]:
             found.append((np.inf, np.inf))
         else:
             misses = misses_of(matrix, marks)
-            found.append((float(misses[at]), _rms(np.delete(misses, at).tolist())))
+            found.append((float(misses[at]), float(np.linalg.norm(np.delete(misses, at)))))
     return found
 
 
@@ -126,7 +126,3 @@ def _through(marks: Marks, count: int) -> Floats | None:
 
 def _spread(points: Floats) -> Floats:
     return np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-
-
-def _rms(values: Sequence[float]) -> float:
-    return float(np.square(values).mean() ** 0.5)

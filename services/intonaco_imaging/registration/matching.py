@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 from pykdtree.kdtree import KDTree
-from scipy import fft, special
 
 from intonaco_imaging.registration.edges import REACH_PX, directions
 from intonaco_imaging.registration.patches import Pairs, cut, stacked
 from intonaco_imaging.registration.pyramid import Pyramid
+from intonaco_imaging.registration.sliding import slid, spectra
 from intonaco_imaging.registration.warps import Warp
 from intonaco_io.arrays import Flags, Floats
 
@@ -121,11 +121,8 @@ def _whitened(fields: np.ndarray) -> np.ndarray:
 def _slid(ours: np.ndarray, theirs: np.ndarray) -> Floats:
     """The correlation at each shift, in spreads of what chance gives."""
     side, span = theirs.shape[2], 2 * RADIUS_PX + 1
-    shape = [fft.next_fast_len(side)] * 2
-    product = fft.fft2(theirs, shape) * fft.fft2(ours, shape).conj()
-    rows = fft.ifft(product, axis=2, overwrite_x=True)[:, :, :span]
-    # Neighbouring pixels are not independent.
-    return np.asarray(fft.ifft(rows).real[..., :span] * np.float32(side / 1.6))
+    scores = slid(spectra(theirs, side, side), spectra(ours, side, side))[..., :span, :span]
+    return scores * np.float32(side / 1.6)  # neighbouring pixels are not independent
 
 
 def share_nearby(flags: Flags, centres: Floats, points: Floats) -> Floats:
@@ -140,7 +137,7 @@ def evidence(agreeing: Flags, freedom: int = 0) -> float:
     if count <= _CHANCE * total or count < 1:
         return 0
     share = count / total
-    surprise = special.rel_entr(share, _CHANCE) + special.rel_entr(1 - share, 1 - _CHANCE)
+    surprise = np.log((share / _CHANCE) ** share * ((1 - share) / (1 - _CHANCE)) ** (1 - share))
     return float(total * surprise / np.log(10))  # Chernoff's bound
 
 

@@ -1,6 +1,7 @@
 """The verdict on a registration: a warp with its error, or the reason why there is none."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,6 +48,8 @@ def register(
                 f"{pyramid.name}: is under {LEAST_SIDE_PX} pixels across, too small to match. "
                 + _ASK_FOR_POINTS
             )
+    with ThreadPoolExecutor(2) as threads:  # shrinking a large picture is most of the work
+        list(threads.map(lambda pyramid: pyramid.level(pyramid.side / 256), (base, picture)))
     found = candidates(base, picture, progress, may_bend=may_bend)
     if not found:
         cause = "they share too little detail"

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy import fft
 
-from intonaco_imaging.registration.edges import as_pairs, directions
+from intonaco_imaging.registration.edges import directions
 from intonaco_imaging.registration.pyramid import Pyramid
+from intonaco_imaging.registration.sliding import as_pairs, slid, spectra
 from intonaco_imaging.registration.warps import moved
 from intonaco_io.arrays import Floats
 
@@ -66,12 +66,12 @@ def _best_places(pattern: np.ndarray, scene: np.ndarray, degrees: Sequence[int])
     """The pattern's centre lies in the scene. Two places for each turn, since ornament repeats."""
     (height, width), (rows, columns) = pattern.shape[1:], scene.shape[1:]
     reach = int(np.ceil(max(height, width) / 2))
-    shape = [fft.next_fast_len(max(side, reach) + reach) for side in (rows, columns)]
-    inside = np.s_[:, reach - 1 : reach - 1 + rows, reach - 1 : reach - 1 + columns]
+    shape = max(rows, reach) + reach, max(columns, reach) + reach
     scales = np.stack([_per_chance(*fields) for fields in zip(pattern, scene, strict=True)])
     scales[1] *= _SIGNED_WEIGHT
     # Half a turn of the scene stands for half a turn of the pattern, and saves its transform.
-    spectra = fft.fft2(scene, shape), fft.fft2(scene[:, ::-1, ::-1], shape)
+    centred = np.pad([scene, scene[:, ::-1, ::-1]], [(0, 0), (0, 0), (reach, 0), (reach, 0)])
+    scenes = spectra(centred, *shape)
     half_turn = moved(columns, rows, -1)
     found = []
     turned = np.empty((2, 2 * reach, 2 * reach), np.complex64)
@@ -79,13 +79,13 @@ def _best_places(pattern: np.ndarray, scene: np.ndarray, degrees: Sequence[int])
         angle = np.radians(degree)
         cos, sin = np.cos(angle), np.sin(angle)
         turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ moved(-width / 2, -height / 2)
-        backwards = moved(reach - 0.5, reach - 0.5, -1) @ turn @ moved(0.5, 0.5)
+        by_index = moved(reach - 0.5, reach - 0.5) @ turn @ moved(0.5, 0.5)
         for field, target, power in zip(pattern, turned, (2, 1), strict=True):
-            cv2.warpAffine(as_pairs(field), backwards[:2], target.shape, as_pairs(target))
+            cv2.warpAffine(as_pairs(field), by_index[:2], target.shape, as_pairs(target))
             target *= np.complex64(np.exp(1j * power * angle))
-        kernel = fft.fft2(turned.conj(), shape)
+        kernel = spectra(turned, *shape)
         for is_over in {it % 360 >= 180 for it in degrees if it % 180 == degree}:
-            both = fft.ifft2(kernel * spectra[is_over], overwrite_x=True).real[inside]
+            both = slid(scenes[int(is_over)], kernel)[:, :rows, :columns]
             both *= scales[:, ::-1, ::-1] if is_over else scales
             scores = both[0] + np.abs(both[1])
             for _ in range(2):

@@ -8,23 +8,25 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.registration.edges import slopes
-from intonaco_imaging.registration.matching import IN_PLACE
 from intonaco_imaging.registration.patches import Pairs, cut, stacked
 from intonaco_imaging.registration.pyramid import Pyramid
 from intonaco_imaging.registration.warps import Warp
 from intonaco_io.arrays import Floats
 
-CELL_PX = 8
+_CELL_PX = 8
 _MARGIN_PX = 5
-_BLUR, _BACKGROUND = 0.7, 1.2
 
 
-def shading_pairs(
-    base: Pyramid, picture: Pyramid, warp: Warp, centres: Floats, side: int, step: float
-) -> Pairs:
-    """`side` is a multiple of the cell's. The warp must be right to about a pixel of `step`."""
-    ours = _detail(cut(base, IN_PLACE, centres, side + 2 * _MARGIN_PX, step))
-    theirs = _detail(cut(picture, warp, centres, side + 2 * _MARGIN_PX, step))
+def detail(pyramid: Pyramid, warp: Warp, centres: Floats, side: int, step: float) -> Floats:
+    """Patches for `shading_pairs`, stacked. `side` is a multiple of 8, which is a cell's."""
+    tall = stacked(cut(pyramid, warp, centres, side + 2 * _MARGIN_PX, step))
+    sharp, soft = (cv2.GaussianBlur(tall, (7, 7), sigma) for sigma in (0.7, 1.2))
+    return cv2.scaleAdd(soft, -0.9, sharp).reshape(tall.shape)
+
+
+def shading_pairs(ours: Floats, theirs: Floats, warp: Warp, centres: Floats, step: float) -> Pairs:
+    """The warp through which `theirs` was cut must be right to about a pixel of `step`."""
+    side = ours.shape[1] - 2 * _MARGIN_PX
     sign = 1 if ours.shape[2] >= theirs.shape[2] else -1
     source, target = (ours, theirs)[::sign]
     bands, across, down = (_cells(it, side) for it in (source, *slopes(source)))
@@ -61,17 +63,11 @@ def shading_pairs(
     return Pairs(centres, there, certainty / step**2).only(np.einsum("nii->n", certainty) > 1)
 
 
-def _detail(patches: Floats) -> Floats:
-    tall = stacked(patches)
-    fine = cv2.GaussianBlur(tall, (7, 7), _BLUR) - 0.9 * cv2.GaussianBlur(tall, (7, 7), _BACKGROUND)
-    return fine.reshape(tall.shape)
-
-
 def _cells(tall: Floats, side: int) -> Floats:
     """(cells, bands, pixels), each less its mean."""
     width, bands = tall.shape[1:]
     inner = tall.reshape(-1, width, width, bands)[:, _MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX]
-    count = side // CELL_PX
-    cells = inner.reshape(-1, count, CELL_PX, count, CELL_PX, bands).transpose(0, 1, 3, 5, 2, 4)
-    cells = cells.reshape(-1, bands, CELL_PX**2)
+    count = side // _CELL_PX
+    cells = inner.reshape(-1, count, _CELL_PX, count, _CELL_PX, bands).transpose(0, 1, 3, 5, 2, 4)
+    cells = cells.reshape(-1, bands, _CELL_PX**2)
     return np.asarray(cells - cells.mean(axis=2, keepdims=True))
