@@ -25,12 +25,13 @@ from intonaco_io.rasters import Picture
 
 REAL = IMAGING / "painting-xray-cradle"
 _TRUTH = "cradle_members.csv"
-_CASES, _FAINT_CASES, _FAINT = 32, 16, 0.3
+_SPENT = 32  # the first test paintings, which served to find faults
+_FAINT_CASES, _FAINT = 12, 0.3
 
 
 def run() -> None:
     real()
-    paintings = sorted(IMAGES.glob("paintings-aic/test/*.jpg"))[:_CASES]
+    paintings = sorted(IMAGES.glob("paintings-*/test/*.jpg"))[_SPENT:]
     simulated(paintings)
     without_a_cradle(paintings)
     speed()

@@ -40,6 +40,8 @@ def find_members(radiograph: Radiograph, is_positive: bool | None = None) -> Fin
     if _is_lattice(bands):  # anything less must span the picture, or it may be a painted column
         bands = [cut_to_length(it, bands, sign) for it in bands]
     wooden = _wooden(bands, sign)
+    if is_positive is None and sign < 0 and len(_evidence(wooden)) == len(wooden) < 3:
+        wooden = []  # more often, a dark border is where the painting of a negative ends
     members = [cut_to_length(it, wooden, sign).member for it in wooden]
     doubtful = [it.member for it in bands if not any(it is other for other in wooden)]
     return Finding(
@@ -126,10 +128,20 @@ def _is_lattice(bands: Sequence[Band]) -> bool:
 def _is_wood(bands: Sequence[Band], sign: int) -> bool:
     seen = _typical(bands)
     closed = [it.member.vertical for it in bands if len(it.sides) == 2]
-    if _is_lattice(bands):
-        return _paintedness(seen, sign) < _AS_LATTICE
-    if max(closed.count(True), closed.count(False)) >= 3 and seen.agreement > 0.99:
-        return _paintedness(seen, sign) < _AS_BATTENS and seen.strength > 2.5
+    if _is_lattice(bands) and _paintedness(seen, sign) < _AS_LATTICE:
+        return True
+    for vertical in (
+        True,
+        False,
+    ):  # a member that is missed spoils the evidence of those it crosses
+        if closed.count(vertical) >= 3:
+            row = _typical([it for it in bands if it.member.vertical == vertical])
+            if (
+                row.agreement > 0.99
+                and row.strength > 2.5
+                and _paintedness(row, sign) < _AS_BATTENS
+            ):
+                return True
     if len(bands) == 1 and seen.agreement < 0.95:
         return False
     if seen.strength < (
