@@ -29,8 +29,8 @@ def run(split: str = "test", count: int = 32, seed: int = 1) -> None:
         changed, uncertain, compared = masks_of(pair)
         truth = pair.truth & compared
         for kind, where in pair.changes:
-            found[kind].append(changed[where].mean() > 0.3)
-            flagged.append((changed | uncertain)[where].mean() > 0.3)
+            found[kind].append(float(changed[where].mean()) > 0.3)
+            flagged.append(float((changed | uncertain)[where].mean()) > 0.3)
         near = cv2.dilate(truth.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
         parts_count, parts = cv2.connectedComponents(changed.view(np.uint8))
         false_counts.append(parts_count - len(np.union1d(parts[near], [0])))
@@ -62,7 +62,7 @@ def masks_of(pair: Campaigns) -> list[Flags]:
 
 
 def _f1(found: Flags, truth: Flags, near: Flags) -> float:
-    precision, recall = (found & near).sum() / max(1, found.sum()), found[truth].mean()
+    precision, recall = (found & near).sum() / max(1, int(found.sum())), found[truth].mean()
     return float(2 * precision * recall / max(precision + recall, 1e-9))
 
 

@@ -46,7 +46,7 @@ def write_tiles(
 
 def placing_error_px(response: JoinMosaicResponse, truths: list[Floats], folder: Path) -> float:
     """The mean over all tiles' corners, after the best turn, shift and scale of the whole."""
-    size = np.shape(cv2.imread(str(folder / "0.png")))[1::-1]
+    size = np.asarray(cv2.imread(str(folder / "0.png"))).shape[1::-1]
     ours, theirs = (
         np.vstack([projected(np.reshape(matrix, (3, 3)), corners(*size)) for matrix in matrices])
         @ [1, 1j]

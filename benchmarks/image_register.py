@@ -42,7 +42,7 @@ def run() -> None:
     ]
     at_most(
         f"reported as aligned, of {len(wrong)}",
-        sum(np.isfinite(_ours(it)[0]) for it in wrong),
+        sum(_ours(it)[0] < np.inf for it in wrong),
         0,
         "d",
     )
@@ -54,8 +54,8 @@ def _score(pairs: Iterable[WarpedPair]) -> Floats:
         truth = cv2.findHomography(pair.in_picture, pair.in_base)[0]
         found = sift(pair.base, pair.picture), ecc(pair.base, pair.picture)
         peers = *found, ecc(pair.base, pair.picture, truth)
-        errors = (np.inf if it is None else _error(Warp(np.linalg.inv(it)), pair) for it in peers)
-        rows.append([*_ours(pair), *errors])
+        misses = (np.inf if it is None else _error(Warp(np.linalg.inv(it)), pair) for it in peers)
+        rows.append([*_ours(pair), *misses])
     ours, claimed, *theirs = np.array(rows).T
     is_reported = np.isfinite(ours)
     at_most(f"median error of {len(ours)}, px", float(np.median(ours)), 0.5, ".3f")

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.radiographs import noise
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 
 KINDS = "loss", "crack", "retouching", "stain"
 
@@ -15,7 +15,7 @@ KINDS = "loss", "crack", "retouching", "stain"
 class Campaigns:
     before: np.ndarray
     after: np.ndarray
-    to_after: Floats  # the homography, from the first pixel's centre
+    to_after: np.ndarray  # the homography, from the first pixel's centre
     changes: list[tuple[str, Flags]]
 
     @property
@@ -29,7 +29,7 @@ def campaigns(
     """Light falls unevenly, from another side on the same relief, with another colour. The second
     camera has its own tone curve, saturation, focus and noise, and both save JPEG."""
     shape = rgb.shape[:2]
-    first = (rgb.astype(np.float32) / 255) ** 2.2
+    first: np.ndarray = (rgb.astype(np.float32) / 255) ** 2.2
     paint, changes = first.copy(), []
     for at in range(change_count):
         changes.append((kind := KINDS[at % len(KINDS)], _damaged(paint, kind, rng)))
@@ -41,7 +41,8 @@ def campaigns(
     if has_shadow:
         pole = np.zeros(shape, np.float32)
         ends = (rng.integers(shape[1]), 0), (rng.integers(shape[1]), shape[0])
-        cv2.line(pole, *np.array(ends).tolist(), 1, int(rng.integers(30, 90)))
+        start, end = np.array(ends).tolist()
+        cv2.line(pole, start, end, 1, int(rng.integers(30, 90)))
         shade = cv2.GaussianBlur(pole, (0, 0), rng.uniform(3, 10))[..., None]
         paint *= 1 - shade * np.array([0.5, 0.47, 0.42], np.float32)
     grey = paint.mean(axis=2, keepdims=True)
@@ -56,7 +57,7 @@ def campaigns(
     return Campaigns(_taken(first, rng), _taken(paint, rng), to_after, changes)
 
 
-def _damaged(paint: Floats, kind: str, rng: np.random.Generator) -> Flags:
+def _damaged(paint: np.ndarray, kind: str, rng: np.random.Generator) -> Flags:
     shape = paint.shape[:2]
     y, x = (rng.uniform(0.12, 0.88, 2) * shape).astype(int).tolist()
     if kind == "crack":
@@ -81,7 +82,7 @@ def _damaged(paint: Floats, kind: str, rng: np.random.Generator) -> Flags:
     return where
 
 
-def _taken(light: Floats, rng: np.random.Generator) -> np.ndarray:
+def _taken(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     levels = light.clip(0, 1) ** (1 / 2.2) * 255 + rng.normal(0, 1.5, light.shape)
     bgr = levels.round().clip(0, 255).astype(np.uint8)[..., ::-1]
     saved = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]

@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.registration.warps import moved
-from intonaco_io.arrays import Floats
 
 _TO_CORNER = moved(0.5, 0.5)  # OpenCV counts from the first pixel's centre
 
 
-def sift(base: np.ndarray, picture: np.ndarray) -> Floats | None:
+def sift(base: np.ndarray, picture: np.ndarray) -> np.ndarray | None:
     """Lowe's ratio test, on pictures stretched to their full range, since the cube is dark."""
     finder = cv2.SIFT.create(8000, contrastThreshold=0.02, enable_precise_upscale=True)
     here, ours = finder.detectAndCompute(_grey(base), None)
@@ -24,10 +23,13 @@ def sift(base: np.ndarray, picture: np.ndarray) -> Floats | None:
         return None
     sources = np.array([there[match.queryIdx].pt for match in good]) + 0.5
     targets = np.array([here[match.trainIdx].pt for match in good]) + 0.5
-    return cv2.findHomography(sources, targets, cv2.RANSAC, 3, maxIters=5000)[0]
+    found: np.ndarray | None = cv2.findHomography(sources, targets, cv2.RANSAC, 3, maxIters=5000)[0]
+    return found
 
 
-def ecc(base: np.ndarray, picture: np.ndarray, start: Floats | None = None) -> Floats | None:
+def ecc(
+    base: np.ndarray, picture: np.ndarray, start: np.ndarray | None = None
+) -> np.ndarray | None:
     """Over four scales from the pictures' centres or, given a start, at full size."""
     ours, theirs = _grey(base), _grey(picture)
     spare = (np.array(ours.shape) - theirs.shape) / 2

@@ -10,7 +10,7 @@ from PIL import Image
 
 from benchmarks.frescoes import IMAGES, IMAGING
 from benchmarks.radiographs import noise, simulated_xray
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 
 INFRARED_BANDS = range(16, 31)
 
@@ -19,12 +19,17 @@ INFRARED_BANDS = range(16, 31)
 class WarpedPair:
     base: np.ndarray  # uint8
     picture: np.ndarray  # uint8 grey
-    in_picture: Floats  # (n, 2): a grid over what both show, from the first pixel's corner
-    in_base: Floats
+    in_picture: np.ndarray  # (n, 2): a grid over what both show, from the first pixel's corner
+    in_base: np.ndarray
 
 
 def warped(
-    base: np.ndarray, other: Floats, rng: np.random.Generator, *, is_mild: bool, bend_px: float = 0
+    base: np.ndarray,
+    other: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    is_mild: bool,
+    bend_px: float = 0,
 ) -> WarpedPair:
     """`other`, from 0 to 1 and aligned with `base`, as another camera would take it.
 
@@ -44,7 +49,7 @@ def warped(
     frame = (square + 0.5) * (columns, rows)
     matrix = cv2.getPerspectiveTransform(frame.astype(np.float32), seen.astype(np.float32))
     places = np.stack(np.meshgrid(np.arange(columns) + 0.5, np.arange(rows) + 0.5), axis=-1)
-    sources = cv2.perspectiveTransform(places, matrix)
+    sources: np.ndarray = cv2.perspectiveTransform(places, matrix)
     for axis in (0, 1) if bend_px else ():
         sources[..., axis] += bend_px * noise((rows, columns), columns / 6, rows / 6, rng)
     if scale < 1:

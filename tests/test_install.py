@@ -51,6 +51,8 @@ def test_a_git_url_and_a_wheel_each_give_a_working_command_without_torch(tmp_pat
         assert "Filled" in run(
             programs / "intonaco", "restore", "auto", picture, "--overwrite", cwd=tmp_path
         )
+        onto = "register", picture, "--to", picture, "--overwrite"
+        assert "Aligned" in run(programs / "intonaco", "image", *onto, cwd=tmp_path)
         (tmp_path / "red.csv").write_text(
             "nm,red\n" + "".join(f"{nm},{5 + 70 * (nm > 590)}\n" for nm in range(400, 701, 10))
         )

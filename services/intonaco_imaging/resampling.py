@@ -9,7 +9,7 @@ import numpy as np
 
 from intonaco_imaging.coverage import Coverage
 from intonaco_imaging.registration.warps import Warp, magnification
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 from intonaco_io.pixel_store import WORKING_SIDE_PX
 from intonaco_io.planes import Plane, Window, tiles
 from intonaco_io.rasters import Picture
@@ -22,7 +22,7 @@ class Resampler:
     """Bicubic, after smoothing away what is finer than the target's pixels around `middle`."""
 
     def __init__(
-        self, picture: Picture, warp: Warp, middle: Floats, *, nearest: bool = False
+        self, picture: Picture, warp: Warp, middle: np.ndarray, *, nearest: bool = False
     ) -> None:
         ratio = 1 if nearest else magnification(warp.matrix, middle)
         self._warp, self._size = warp, (picture.width, picture.height)
@@ -33,7 +33,7 @@ class Resampler:
         self._blur = 0.4 * (left_over**2 - 1) ** 0.5 if left_over > 1.2 else 0
         self._method = cv2.INTER_NEAREST if nearest else cv2.INTER_CUBIC
 
-    def points(self, window: Window) -> Floats:
+    def points(self, window: Window) -> np.ndarray:
         """(height, width, 2): where each pixel's centre lies in the picture."""
         left, top, width, height = window
         across, down = np.arange(left, left + width) + 0.5, np.arange(top, top + height) + 0.5
@@ -43,7 +43,7 @@ class Resampler:
         """(height, width, bands), and where the picture reaches. Elsewhere the samples are 0."""
         left, top, width, height = window
         points = self.points(window)
-        inside = cv2.inRange(points, np.zeros(2), np.array(self._size, float))
+        inside: np.ndarray = cv2.inRange(points, np.zeros(2), np.array(self._size, float))
         samples = np.zeros((height, width, self._source.bands), self._source.dtype)
         if not inside.any():
             return samples, inside > 0
@@ -66,13 +66,13 @@ class Resampler:
             samples[~reached] = 0
         return samples, reached
 
-    def _known(self, read: Window, places: Floats) -> np.ndarray:
+    def _known(self, read: Window, places: np.ndarray) -> np.ndarray:
         within = read.within(self._source.width, self._source.height)
         known = np.full((read.height, read.width), 255, np.uint8)
         known[within.slices_in(read)] = self._coverage.known(*within) * np.uint8(255)
-        return cv2.remap(known, places, None, cv2.INTER_NEAREST)  # type: ignore[call-overload,no-any-return]
+        return cv2.remap(known, places, None, cv2.INTER_NEAREST)
 
-    def _remapped(self, samples: np.ndarray, places: Floats) -> np.ndarray:
+    def _remapped(self, samples: np.ndarray, places: np.ndarray) -> np.ndarray:
         if samples.dtype not in _REMAPPED:
             limits = np.iinfo(samples.dtype)
             exact = self._remapped(samples.astype(np.float64), places)
@@ -81,7 +81,7 @@ class Resampler:
             return np.dstack([self._remapped(it, places) for it in np.dsplit(samples, [4])])
         if self._blur:
             samples = cv2.GaussianBlur(samples, (5, 5), self._blur)
-        return np.atleast_3d(cv2.remap(samples, places, None, self._method))  # type: ignore[call-overload,no-any-return]
+        return np.atleast_3d(cv2.remap(samples, places, None, self._method))
 
 
 def each_tile[Made](
@@ -106,5 +106,5 @@ def resample(
         target.write_samples(window.left, window.top, samples)
         if covered:
             covered.write(window.left, window.top, reached)
-        count += np.count_nonzero(reached)
+        count += int(np.count_nonzero(reached))
     return count / (target.width * target.height)

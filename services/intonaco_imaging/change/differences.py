@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.change.light import FLOOR
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 
 MARGIN_PX = 64  # that the filters here reach
 BLURS_PX = (0, 0.5, 0.7, 0.9, 1.2, 1.6, 2.1, 2.8)
@@ -22,21 +22,23 @@ _LEVELS = np.linspace(13, 242, 7)
 class Differences:
     """Lightness and two colour axes, in sRGB's units, each (rows, columns)."""
 
-    plain: Floats  # of lightness alone
-    unshaded: list[Floats]  # what is left when any wide darkening or brightening is laid to light
-    slack: list[Floats]  # what a slip or a tinted shadow could make of it
+    plain: np.ndarray  # of lightness alone
+    unshaded: list[
+        np.ndarray
+    ]  # what is left when any wide darkening or brightening is laid to light
+    slack: list[np.ndarray]  # what a slip or a tinted shadow could make of it
     level: np.ndarray  # the brightness, from 0 to 255
-    shade: Floats  # the natural logarithm of that darkening or brightening
+    shade: np.ndarray  # the natural logarithm of that darkening or brightening
 
 
-def detail_mismatch(expected: Floats, after: Floats, blur_px: float) -> float:
+def detail_mismatch(expected: np.ndarray, after: np.ndarray, blur_px: float) -> float:
     """From 0, where two bands' fine detail is alike after `_focused`, to about 1."""
     ours, theirs = (it - cv2.blur(it, (9, 9)) for it in _focused(expected, after, blur_px))
     return float(np.abs(ours - theirs).sum() / (np.abs(ours).sum() + np.abs(theirs).sum() + 1e-9))
 
 
 def differences(
-    expected: Floats, light: Floats, after: Floats, usable: Flags, blur_px: float
+    expected: np.ndarray, light: np.ndarray, after: np.ndarray, usable: Flags, blur_px: float
 ) -> Differences:
     """`expected` and `light` are those of `Light.relit`."""
     if not usable.all():
@@ -51,8 +53,8 @@ def differences(
     shade = (doubled - 128) / 100 - light
     gain = cv2.exp(shade)
     tint = np.abs(shade) * theirs[0]
-    unshaded: list[Floats] = []
-    slack: list[Floats] = []
+    unshaded: list[np.ndarray] = []
+    slack: list[np.ndarray] = []
     for band, later in zip(ours, theirs, strict=True):
         shaded = band * gain
         unshaded.append(later - shaded)
@@ -70,8 +72,8 @@ def differences(
 class Noise:
     """One over the usual difference, by brightness: (3, 256), for pixels and for their means."""
 
-    fine: Floats
-    coarse: Floats
+    fine: np.ndarray
+    coarse: np.ndarray
 
     @classmethod
     def of(cls, samples: list[tuple[Differences, Flags]]) -> Noise:
@@ -88,11 +90,11 @@ class Noise:
             tables.append(1 / np.interp(np.arange(256), _LEVELS, spreads))
         return cls(*np.array(tables, np.float32).reshape(2, 3, 256))
 
-    def surprise(self, found: Differences) -> tuple[Floats, Floats, Floats]:
+    def surprise(self, found: Differences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """In spreads, beyond the slack: of pixels, of their means, and of the shade too."""
 
-        def beyond(difference: Floats, slack: Floats, table: Floats) -> Floats:
-            excess = np.abs(difference)
+        def beyond(difference: np.ndarray, slack: np.ndarray, table: np.ndarray) -> np.ndarray:
+            excess: np.ndarray = np.abs(difference)
             excess -= slack
             cv2.threshold(excess, 0, 0, cv2.THRESH_TOZERO, excess)
             excess *= cv2.LUT(found.level, table)
@@ -111,16 +113,18 @@ class Noise:
         )
 
 
-def _focused(expected: Floats, after: Floats, blur_px: float) -> tuple[Floats, Floats]:
+def _focused(
+    expected: np.ndarray, after: np.ndarray, blur_px: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Equally sharp: a positive blur is the earlier picture's, a negative one the later's."""
     ours, theirs = np.hypot(0.6, [max(blur_px, 0), min(blur_px, 0)]).tolist()
     return cv2.GaussianBlur(expected, (0, 0), ours), cv2.GaussianBlur(after, (0, 0), theirs)
 
 
-def _coarse(band: Floats) -> Floats:
+def _coarse(band: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(band, (9, 9), 2.2)
 
 
-def _steepness(band: Floats) -> Floats:
+def _steepness(band: np.ndarray) -> np.ndarray:
     across, down = cv2.Sobel(band, -1, 1, 0, scale=1 / 8), cv2.Sobel(band, -1, 0, 1, scale=1 / 8)
     return cv2.magnitude(across, down)

@@ -16,7 +16,7 @@ from intonaco_imaging.change.differences import (
 )
 from intonaco_imaging.change.light import Light, fit_light
 from intonaco_imaging.coverage import Coverage
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 from intonaco_io.errors import InputError
 from intonaco_io.planes import Plane, Window, tiles
 from intonaco_io.rasters import Picture
@@ -33,8 +33,8 @@ class Verdicts(NamedTuple):
     compared: Flags
     changed: Flags
     uncertain: Flags
-    expected: Floats  # the earlier photograph in the later light
-    after: Floats
+    expected: np.ndarray  # the earlier photograph in the later light
+    after: np.ndarray
 
 
 @dataclass
@@ -48,11 +48,11 @@ class Pair:
         # A colour photograph is compared with a grey one by its grey.
         self._is_grey = self.before.is_grey or self.after.is_grey
 
-    def read(self, window: Window) -> tuple[Floats, Floats, Flags]:
+    def read(self, window: Window) -> tuple[np.ndarray, np.ndarray, Flags]:
         known = (self.covered.read(*window) > 0) & self._coverage.known(*window)
         return self._colours(self.before, window), self._colours(self.after, window), known
 
-    def overview(self) -> tuple[Floats, Floats, Flags, tuple[float, float]]:
+    def overview(self) -> tuple[np.ndarray, np.ndarray, Flags, tuple[float, float]]:
         factor = -(-max(self.before.width, self.before.height) // _OVERVIEW_PX)
         before, after = self.before.shrunk(factor), self.after.shrunk(factor)
         whole = Window(0, 0, before.width, before.height)
@@ -60,7 +60,7 @@ class Pair:
         size = factor * before.width, factor * before.height
         return self._colours(before, whole), self._colours(after, whole), _inner(known, 1), size
 
-    def _colours(self, picture: Picture, window: Window) -> Floats:
+    def _colours(self, picture: Picture, window: Window) -> np.ndarray:
         rgb = picture.rgb_floats(*window)
         if self._is_grey and not picture.is_grey:
             return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
@@ -128,10 +128,12 @@ class Judge:
         changed &= known & ~glare
         uncertain = (sure & ~_inner(known, _RIM_PX) | glare | shaded) & known & ~changed
         inner = window.slices_in(around)
-        return Verdicts(*(it[inner] for it in (known, changed, uncertain, expected, after)))
+        return Verdicts(
+            known[inner], changed[inner], uncertain[inner], expected[inner], after[inner]
+        )
 
 
-def _is_burnt_out(before: Floats, after: Floats) -> Flags:
+def _is_burnt_out(before: np.ndarray, after: np.ndarray) -> Flags:
     white = np.full(3, _BURNT_OUT), np.full(3, 2.0)
     return np.asarray((cv2.inRange(before, *white) | cv2.inRange(after, *white)) > 0)
 
@@ -159,7 +161,8 @@ def _closed(flags: Flags, side: int) -> Flags:
 
 def _grown(seeds: Flags, within: Flags) -> Flags:
     """A bounded number of steps, so that the tiles agree."""
-    grown, allowed = seeds.view(np.uint8), (within | seeds).view(np.uint8)
+    grown: np.ndarray = seeds.view(np.uint8)
+    allowed = (within | seeds).view(np.uint8)
     for _ in range(12 if seeds.any() else 0):
         grown = cv2.dilate(grown, np.ones((3, 3), np.uint8)) & allowed
     return _closed(grown > 0, 3)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from intonaco_io.arrays import Flags, Floats
+from intonaco_io.arrays import Flags
 from intonaco_io.planes import Window
 
 FLOOR = 0.03  # of sRGB, added before a logarithm, so that noise in the dark stays small
@@ -17,11 +17,11 @@ _FINENESSES = 2, 2, 4, 4, 6, 9, 13, 18  # in each round: the longer side over th
 class Light:
     """Colours are sRGB from 0 to 1."""
 
-    colours: Floats  # (terms, 3)
-    gains: Floats  # (rows, columns, 3), coarse, over `size`
+    colours: np.ndarray  # (terms, 3)
+    gains: np.ndarray  # (rows, columns, 3), coarse, over `size`
     size: tuple[float, float]
 
-    def relit(self, before: Floats, window: Window) -> tuple[Floats, Floats]:
+    def relit(self, before: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """And the logarithm of the light there, against its mean."""
         lit = np.empty_like(before)
         for top in range(0, len(before), 32):  # the terms then stay in the processor's cache
@@ -36,7 +36,7 @@ class Light:
         lit -= FLOOR
         return lit.clip(0, 1, out=lit), cv2.log(gains[..., 1] / self.gains[..., 1].mean())
 
-    def _gains_in(self, window: Window) -> Floats:
+    def _gains_in(self, window: Window) -> np.ndarray:
         across, down = np.divide(self.gains.shape[1::-1], self.size)
         place = np.array(
             [
@@ -48,7 +48,9 @@ class Light:
         return cv2.warpAffine(self.gains, place, window[2:], None, how, cv2.BORDER_REPLICATE)
 
 
-def fit_light(before: Floats, after: Floats, usable: Flags, size: tuple[float, float]) -> Light:
+def fit_light(
+    before: np.ndarray, after: np.ndarray, usable: Flags, size: tuple[float, float]
+) -> Light:
     """From small copies: one map of colours, and a smooth field of gains, each fitted in turn.
 
     Places that fit badly count less each round, so that a change is not taken for light.
@@ -73,14 +75,14 @@ def fit_light(before: Floats, after: Floats, usable: Flags, size: tuple[float, f
     return Light(colours, gains, size)
 
 
-def _terms(rgb: Floats) -> Floats:
+def _terms(rgb: np.ndarray) -> np.ndarray:
     """Of a colour map: each band, each product of two, and a constant."""
     red, green, blue = cv2.split(rgb)
     products = red * red, green * green, blue * blue, red * green, red * blue, green * blue
     return cv2.merge([red, green, blue, *products, green * green * green, np.ones_like(red)])
 
 
-def _smooth(values: Floats, weights: Floats, sigma_px: float) -> Floats:
+def _smooth(values: np.ndarray, weights: np.ndarray, sigma_px: float) -> np.ndarray:
     """A weighted mean around each place, and a wider one where little nearby counts."""
     height, width = weights.shape
     small = max(2, round(3 * width / sigma_px)), max(2, round(3 * height / sigma_px))
@@ -88,7 +90,7 @@ def _smooth(values: Floats, weights: Floats, sigma_px: float) -> Floats:
         np.dstack([values * weights[..., None], weights]), small, interpolation=cv2.INTER_AREA
     )
 
-    def around(sums: Floats) -> Floats:
+    def around(sums: np.ndarray) -> np.ndarray:
         near = cv2.GaussianBlur(sums, (0, 0), 3) + 0.03 * cv2.GaussianBlur(sums, (0, 0), 9)
         return np.asarray(near[..., :3] / (near[..., 3:] + 1e-9))
 

@@ -42,21 +42,27 @@ class Tally:
         left, top, width, height = window
         for name in ("changed", "uncertain", "compared"):
             getattr(self, name).write(left, top, getattr(verdicts, name))
-        self.compared_px += np.count_nonzero(verdicts.compared)
-        self.uncertain_px += np.count_nonzero(verdicts.uncertain)
+        self.compared_px += int(np.count_nonzero(verdicts.compared))
+        self.uncertain_px += int(np.count_nonzero(verdicts.uncertain))
 
         count, parts = cv2.connectedComponents(
             np.ascontiguousarray(verdicts.changed).view(np.uint8)
         )
         rows, columns = np.nonzero(verdicts.changed)
-        own, first = parts[rows, columns] - 1, sum(map(len, self._sums))
+        own, first = parts[rows, columns].astype(np.intp) - 1, sum(map(len, self._sums))
         if count > 1:
             then, now = (
                 cv2.cvtColor(it[None, rows, columns], cv2.COLOR_RGB2Lab)[0]
                 for it in (verdicts.expected, verdicts.after)
             )
             distances = np.linalg.norm(now - then, axis=1)
-            values = None, columns + left + 0.5, rows + top + 0.5, now[:, 0] - then[:, 0], distances
+            values: tuple[np.ndarray | None, ...] = (
+                None,
+                columns + left + 0.5,
+                rows + top + 0.5,
+                now[:, 0] - then[:, 0],
+                distances,
+            )
             self._sums.append(np.stack([np.bincount(own, it) for it in values], axis=1))
         parts[rows, columns] = own + first
 
@@ -87,9 +93,9 @@ class Tally:
         marked = cv2.cvtColor(cv2.cvtColor(now, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         doubt = self.uncertain.shrunk(factor) > 127
         marked[doubt] = marked[doubt] // 2 + np.array(_UNCERTAIN, np.uint8) // 2
-        rows, columns = np.indices(doubt.shape)
+        diagonals: np.ndarray = np.add.outer(*map(np.arange, doubt.shape))
         is_unseen = self.compared.shrunk(factor) < 128
-        marked[is_unseen] = np.where((rows + columns)[is_unseen] % 10 < 2, 150, 235)[:, None]
+        marked[is_unseen] = np.where(diagonals[is_unseen] % 10 < 2, 150, 235)[:, None]
         marked[self.changed.shrunk(factor, "max") > 0] = _CHANGED
         sheet = Image.fromarray(marked)
         for number, change in enumerate(changes[:_MOST_NUMBERED], 1):

@@ -11,7 +11,6 @@ from intonaco_imaging.registration.patches import Overlap
 from intonaco_imaging.registration.pyramid import Pyramid
 from intonaco_imaging.registration.warps import Warp, corners, projected
 from intonaco_imaging.resampling import Resampler, each_tile
-from intonaco_io.arrays import Floats
 from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 from intonaco_io.tones import COLOUR_BANDS
@@ -20,13 +19,13 @@ _FIELD_TERMS = 6
 _NOISE, _GAIN_SPREAD, _FIELD_SPREAD = 0.1, 0.1, 0.1  # in natural logarithms
 
 
-def _field(unit_points: Floats) -> Floats:
+def _field(unit_points: np.ndarray) -> np.ndarray:
     """The terms of the light over a tile, which is the same for all. Its side runs from -1 to 1."""
     x, y = unit_points[..., 0], unit_points[..., 1]
     return np.stack([x, y, x * x, y * y, x * y, (x * x + y * y) ** 2 / 4], axis=-1)
 
 
-def even_gains(tiles: Sequence[Pyramid], seams: Sequence[Seam], layout: Layout) -> list[Floats]:
+def even_gains(tiles: Sequence[Pyramid], seams: Sequence[Seam], layout: Layout) -> list[np.ndarray]:
     """For each tile, a coarse picture of the factors that make it agree with its neighbours."""
     count = len(tiles)
     smalls = [_small(tile) for tile in tiles]
@@ -61,7 +60,7 @@ def even_gains(tiles: Sequence[Pyramid], seams: Sequence[Seam], layout: Layout) 
 def blend(
     tiles: Sequence[Picture],
     layout: Layout,
-    gains: Sequence[Floats] | None,
+    gains: Sequence[np.ndarray] | None,
     mosaic: Picture,
     progress: Callable[[float], None],
 ) -> None:
@@ -96,7 +95,7 @@ def blend(
             weights[where] += weight
         total /= weights
         if mosaic.dtype.kind != "f":
-            limits = np.iinfo(mosaic.dtype)
+            limits = np.iinfo(mosaic.dtype.name)
             total = total.round().clip(limits.min, limits.max)
         return total.astype(mosaic.dtype)
 
@@ -104,22 +103,22 @@ def blend(
         mosaic.write_samples(window.left, window.top, samples)
 
 
-def _small(tile: Pyramid) -> Floats:
+def _small(tile: Pyramid) -> np.ndarray:
     """About 64 pixels across, as a share of white."""
     picture = tile.picture.shrunk(max(1, int(tile.side / 64)))
     samples = picture.samples(0, 0, picture.width, picture.height)
     colours = samples[..., : COLOUR_BANDS[picture.tones.space]] / np.float32(picture.tones.white)
-    return np.nan_to_num(colours).astype(np.float32)
+    return np.asarray(np.nan_to_num(colours), np.float32)
 
 
-def _unit_grid(small: Floats) -> Floats:
+def _unit_grid(small: np.ndarray) -> np.ndarray:
     down, across = ((2 * np.arange(side) + 1) / side - 1 for side in small.shape[:2])
     return np.stack(np.meshgrid(across, down), axis=-1)
 
 
-def _at(coarse: Floats, unit_points: Floats) -> Floats:
+def _at(coarse: np.ndarray, unit_points: np.ndarray) -> np.ndarray:
     """(..., bands) at shares of its width and height."""
     places = unit_points * np.array(coarse.shape[1::-1], np.float32) - 0.5
     grid = places.astype(np.float32).reshape(len(places), -1, 2)
-    found = cv2.remap(coarse, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    found = cv2.remap(coarse, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(found.reshape(*unit_points.shape[:-1], -1))

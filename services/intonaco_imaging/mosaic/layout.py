@@ -7,7 +7,7 @@ import numpy as np
 
 from intonaco_imaging.mosaic.seams import Seam
 from intonaco_imaging.registration.fitting import nudge, projective_design, trusted
-from intonaco_imaging.registration.warps import corners, moved, projected
+from intonaco_imaging.registration.warps import centring, corners, moved, projected
 from intonaco_io.arrays import Floats
 
 # A tile is expected to differ from the first by a turn and a shift. These are the spreads, as
@@ -40,9 +40,7 @@ class Layout:
 def lay_out(sizes: Sequence[Floats], seams: Sequence[Seam], rough: Sequence[Floats]) -> Layout:
     """Gauss-Newton on a homography for each tile. The first tile's scale and turn are kept."""
     halves = [float(size.prod() ** 0.5 / 2) for size in sizes]
-    to_unit = [
-        moved(*(-size / 2 / half), 1 / half) for size, half in zip(sizes, halves, strict=True)
-    ]
+    to_unit = [centring(size / 2, half) for size, half in zip(sizes, halves, strict=True)]
     prior = np.kron(np.diag(np.power(halves, -2)), _DEPARTURES.T @ _DEPARTURES)
     prior[:8, :8] += 1e8 * _FIRST_TILE.T @ _FIRST_TILE
     terms, matrices = np.zeros(8 * len(sizes)), list(rough)

@@ -33,7 +33,8 @@ def find_seams(
 ) -> tuple[list[Seam], list[Floats]]:
     """The seams, and a rough matrix from each tile's pixels to the first's."""
     thumbnails = _Thumbnails(tiles)
-    groups, places = list(range(len(tiles))), [np.eye(3)] * len(tiles)
+    groups = list(range(len(tiles)))
+    places: list[Floats] = [np.eye(3)] * len(tiles)
     seams: dict[tuple[int, int], Seam] = {}
     for first, second, turns in _neighbours_first(len(tiles)):
         if groups[first] == groups[second]:
@@ -100,7 +101,7 @@ class _Thumbnails:
     def guesses(self, first: int, second: int, turns: Sequence[int]) -> list[Floats]:
         """From the first tile's pixels to the second's."""
         ours, theirs = self._details[first], self._details[second]
-        shared = np.outer(
+        shared: Floats = np.outer(
             *(
                 np.convolve(np.ones(a), np.ones(b))
                 for a, b in zip(ours.shape, theirs.shape, strict=True)

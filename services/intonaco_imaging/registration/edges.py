@@ -4,21 +4,20 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.registration.sliding import as_pairs
-from intonaco_io.arrays import Floats
 
 REACH_PX = 3  # of the filters here
 _SMOOTH = np.array([0.036, 0.249, 0.43, 0.249, 0.036], np.float32)
 _SLOPE = np.array([-0.108, -0.283, 0, 0.283, 0.108], np.float32)
 
 
-def slopes(pixels: Floats) -> tuple[Floats, Floats]:
+def slopes(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Across and down, by a pair of filters that favours no direction."""
     across = cv2.sepFilter2D(pixels, -1, _SLOPE, _SMOOTH)
     down = cv2.sepFilter2D(pixels, -1, _SMOOTH, _SLOPE)
     return across.reshape(pixels.shape), down.reshape(pixels.shape)
 
 
-def directions(pixels: Floats) -> np.ndarray:
+def directions(pixels: np.ndarray) -> np.ndarray:
     """Complex (1 + bands, rows, columns), 0 where there is no data. A faint edge counts as much
     as a strong one.
 

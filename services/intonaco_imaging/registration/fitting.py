@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from intonaco_imaging.registration.patches import Overlap, Pairs
-from intonaco_imaging.registration.warps import Warp, Waves, moved, projected
+from intonaco_imaging.registration.warps import Warp, Waves, centring, projected
 from intonaco_io.arrays import Floats
 
 _LEAST_LOCAL_PAIRS, _MOST_WAVES = 24, 144
@@ -45,7 +45,7 @@ def projective_design(unit_points: Floats) -> Floats:
 def nudge(terms: Floats, to_unit: Floats) -> Floats:
     """The homography with these terms, which are in pixels."""
     unit = np.eye(3) + np.append(terms, 0).reshape(3, 3) * to_unit[0, 0]
-    return np.linalg.inv(to_unit) @ unit @ to_unit
+    return np.asarray(np.linalg.inv(to_unit) @ unit @ to_unit)
 
 
 def trusted(misses_px: Floats, certainty: Floats, freedom: float) -> Floats:
@@ -60,7 +60,7 @@ def trusted(misses_px: Floats, certainty: Floats, freedom: float) -> Floats:
 def fit(pairs: Pairs, start: Warp, overlap: Overlap, *, may_bend: bool) -> Fit:
     """A homography, and a local shift too if the pairs clearly ask for one."""
     half = overlap.side / 2
-    to_unit = moved(*(-overlap.outline.mean(axis=0) / half), 1 / half)
+    to_unit = centring(overlap.outline.mean(axis=0), half)
     loose = np.array([*[0.1] * 6, 0.05, 0.05]) * half  # how far each term may move, in pixels
     design = _design(pairs.base, to_unit, None)
     matrix, missed = start.matrix, misses(start, pairs)

@@ -36,7 +36,7 @@ class Alignment:
     @property
     def strength(self) -> float:
         """For choosing between warps: how clearly the patches agree, and on how fine a detail."""
-        return self.clarity * float(self.overlap.finest_step / self.step) ** 0.5
+        return float(self.clarity * (self.overlap.finest_step / self.step) ** 0.5)
 
     @property
     def errors_px(self) -> Floats:

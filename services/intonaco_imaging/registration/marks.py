@@ -35,7 +35,7 @@ class Marks:
 
 def check_inside(names: Sequence[str], places: Floats, size: Floats, picture_name: str) -> None:
     """A corner may lie a little outside its photograph."""
-    for at in np.flatnonzero(~(np.abs(places / size - 0.5) <= 0.6).all(axis=1))[:1]:
+    for at in np.flatnonzero(~(np.abs(places / size - 0.5) <= 0.6).all(axis=1))[:1].tolist():
         x, y = places[at]
         raise InputError(
             f"{names[at]}: {x:g}, {y:g} lies outside {picture_name}, "
@@ -56,7 +56,7 @@ def fit_marks(marks: Marks, unit: str) -> MarkedFit:
     if len(marks.names) > MOST_MARKS:
         raise InputError(f"{marks.source}: has more than the limit of {MOST_MARKS} points")
     matrix = _through(marks, len(marks.names))
-    notes = []
+    notes: list[str] = []
     # Among fewer than six, any could be the wrong one.
     while len(marks.names) >= 6 and len(notes) < 3 and (stray := _stray(marks)):
         notes.append(
@@ -76,7 +76,8 @@ def fit_marks(marks: Marks, unit: str) -> MarkedFit:
 
 
 def misses_of(matrix: Floats, marks: Marks) -> Floats:
-    return np.hypot(*(projected(np.linalg.inv(matrix), marks.in_picture) - marks.in_target).T)
+    misses = projected(np.linalg.inv(matrix), marks.in_picture) - marks.in_target
+    return np.asarray(np.hypot(*misses.T))
 
 
 def _stray(marks: Marks) -> tuple[int, float] | None:
@@ -109,6 +110,7 @@ def _through(marks: Marks, count: int) -> Floats | None:
     spreads = np.array([_spread(ours), _spread(theirs)])
     if not spreads[:, 0].all() or (count > 2 and (spreads[:, 1] < _THINNEST * spreads[:, 0]).any()):
         return None
+    inverse: np.ndarray | None
     if count == 2:
         ratio = complex(*theirs[0]) / complex(*ours[0])
         inverse = np.array([[ratio.real, -ratio.imag, 0], [ratio.imag, ratio.real, 0], [0, 0, 1]])

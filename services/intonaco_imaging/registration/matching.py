@@ -122,7 +122,7 @@ def _slid(ours: np.ndarray, theirs: np.ndarray) -> Floats:
     """The correlation at each shift, in spreads of what chance gives."""
     side, span = theirs.shape[2], 2 * RADIUS_PX + 1
     scores = slid(spectra(theirs, side, side), spectra(ours, side, side))[..., :span, :span]
-    return scores * np.float32(side / 1.6)  # neighbouring pixels are not independent
+    return np.asarray(scores * (side / 1.6))  # neighbouring pixels are not independent
 
 
 def share_nearby(flags: Flags, centres: Floats, points: Floats) -> Floats:

@@ -28,10 +28,10 @@ class Overlap:
         if (depths / depths[np.abs(depths).argmax()]).min() < 0.15:
             return None
         seen = projected(inverse, frame).astype(np.float32)
-        area, outline = cv2.intersectConvexConvex(seen, corners(*base.size).astype(np.float32))
+        area, shared = cv2.intersectConvexConvex(seen, corners(*base.size).astype(np.float32))
         if area < 64:
             return None
-        outline = outline.reshape(-1, 2).astype(float)
+        outline = np.asarray(shared, np.float64).reshape(-1, 2)
         return cls(outline, area, max(1, 1 / magnification(matrix, outline.mean(axis=0))))
 
     @property

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from intonaco_imaging.coverage import Coverage
-from intonaco_io.arrays import Floats
 from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 
@@ -23,10 +22,10 @@ class Pyramid:
         self.side = float(self.size.prod() ** 0.5)
         self._factor = int(np.ceil(self.side / most_px**0.5))
         self._coverage = Coverage(picture)
-        self._levels: dict[tuple[int, int], Floats] = {}
+        self._levels: dict[tuple[int, int], np.ndarray] = {}
         self._is_grey = picture.is_grey or _lacks_colour(picture)
 
-    def level(self, step: float) -> tuple[Floats, Floats]:
+    def level(self, step: float) -> tuple[np.ndarray, np.ndarray]:
         """All of it, (rows, columns, bands), and the exact step across and down."""
         halved, extent = self._overview, np.array(self._overview.shape[1::-1]) * self._factor
         width, height = (extent / max(step, self._factor)).round().clip(1).astype(int).tolist()
@@ -36,7 +35,7 @@ class Pyramid:
             self._levels[width, height] = _resized(halved, width, height)
         return self._levels[width, height], extent / (width, height)
 
-    def patches(self, points: Floats, step: float) -> Floats:
+    def patches(self, points: np.ndarray, step: float) -> np.ndarray:
         """(n, rows, columns, bands) at points (n, rows, columns, 2)."""
         if step * 1.2 >= self._factor or self._factor == 1:
             # Few distinct steps, so that levels are reused.
@@ -46,7 +45,7 @@ class Pyramid:
             return _sampled(level, points, np.zeros(2), steps)
         return np.stack([self._patch(each, max(1, round(step))) for each in points])
 
-    def _patch(self, points: Floats, step: int) -> Floats:
+    def _patch(self, points: np.ndarray, step: int) -> np.ndarray:
         ends = points[[0, 0, -1, -1], [0, -1, 0, -1]].clip(0, self.size)
         corner = ends.min(axis=0).astype(int) - 4 * step
         width, height = ((ends.max(axis=0) - corner) // step + 4).astype(int).tolist()
@@ -55,19 +54,19 @@ class Pyramid:
         return np.asarray(_sampled(pixels, points[None], corner, np.full(2, step))[0])
 
     @cached_property
-    def _overview(self) -> Floats:
+    def _overview(self) -> np.ndarray:
         small = self.picture.shrunk(self._factor)
         coverage = self._coverage if self._factor == 1 else Coverage(small)
         return self._read(small, coverage, Window(0, 0, small.width, small.height))
 
-    def _read(self, picture: Picture, coverage: Coverage, window: Window) -> Floats:
+    def _read(self, picture: Picture, coverage: Coverage, window: Window) -> np.ndarray:
         if self._is_grey:
             pixels = picture.greys(*window)[..., None]
         else:
             colours = picture.tones.plain(picture.samples(*window), np.float32)
             pixels = cv2.transform(colours, _OPPONENT)
         if not coverage.is_whole or window.within(picture.width, picture.height) != window:
-            unknown = (~coverage.known(*window)).view(np.uint8)
+            unknown: np.ndarray = (~coverage.known(*window)).view(np.uint8)
             if not coverage.is_whole:  # a filled edge was blended with its neighbours
                 unknown = cv2.dilate(unknown, np.ones((3, 3), np.uint8))
             pixels[unknown > 0] = np.nan
@@ -80,13 +79,15 @@ def _lacks_colour(picture: Picture) -> bool:
     return bool((colours[..., 1:3] == colours[..., :1]).all())
 
 
-def _resized(pixels: Floats, width: int, height: int) -> Floats:
+def _resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     resized = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
     return resized.reshape(height, width, -1)
 
 
-def _sampled(pixels: Floats, points: Floats, corner: Floats, steps: Floats) -> Floats:
+def _sampled(
+    pixels: np.ndarray, points: np.ndarray, corner: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
     to_index = np.column_stack([np.diag(1 / steps), -corner / steps - 0.5])
     places = cv2.transform(points.reshape(len(points), -1, 2), to_index)
-    sampled = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)  # type: ignore[call-overload]
+    sampled = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderValue=(np.nan,) * 4)
     return np.asarray(sampled.reshape(*points.shape[:3], -1))

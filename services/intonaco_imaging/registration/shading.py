@@ -11,20 +11,21 @@ from intonaco_imaging.registration.edges import slopes
 from intonaco_imaging.registration.patches import Pairs, cut, stacked
 from intonaco_imaging.registration.pyramid import Pyramid
 from intonaco_imaging.registration.warps import Warp
-from intonaco_io.arrays import Floats
 
 _CELL_PX = 8
 _MARGIN_PX = 5
 
 
-def detail(pyramid: Pyramid, warp: Warp, centres: Floats, side: int, step: float) -> Floats:
+def detail(pyramid: Pyramid, warp: Warp, centres: np.ndarray, side: int, step: float) -> np.ndarray:
     """Patches for `shading_pairs`, stacked. `side` is a multiple of 8, which is a cell's."""
     tall = stacked(cut(pyramid, warp, centres, side + 2 * _MARGIN_PX, step))
     sharp, soft = (cv2.GaussianBlur(tall, (7, 7), sigma) for sigma in (0.7, 1.2))
     return cv2.scaleAdd(soft, -0.9, sharp).reshape(tall.shape)
 
 
-def shading_pairs(ours: Floats, theirs: Floats, warp: Warp, centres: Floats, step: float) -> Pairs:
+def shading_pairs(
+    ours: np.ndarray, theirs: np.ndarray, warp: Warp, centres: np.ndarray, step: float
+) -> Pairs:
     """The warp through which `theirs` was cut must be right to about a pixel of `step`."""
     side = ours.shape[1] - 2 * _MARGIN_PX
     sign = 1 if ours.shape[2] >= theirs.shape[2] else -1
@@ -63,7 +64,7 @@ def shading_pairs(ours: Floats, theirs: Floats, warp: Warp, centres: Floats, ste
     return Pairs(centres, there, certainty / step**2).only(np.einsum("nii->n", certainty) > 1)
 
 
-def _cells(tall: Floats, side: int) -> Floats:
+def _cells(tall: np.ndarray, side: int) -> np.ndarray:
     """(cells, bands, pixels), each less its mean."""
     width, bands = tall.shape[1:]
     inner = tall.reshape(-1, width, width, bands)[:, _MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX]

@@ -14,7 +14,8 @@ def projected(matrix: Floats, points: Floats) -> Floats:
     """Points (..., 2) through a homography."""
     if not points.size:
         return points
-    return cv2.perspectiveTransform(points.reshape(1, -1, 2), matrix).reshape(points.shape)
+    landed: np.ndarray = cv2.perspectiveTransform(points.reshape(1, -1, 2), matrix)
+    return landed.reshape(points.shape)
 
 
 def magnification(matrix: Floats, point: Floats) -> float:
@@ -32,6 +33,11 @@ def moved(across: float, down: float, scale: float = 1) -> Floats:
     return np.array([[scale, 0, across], [0, scale, down], [0, 0, 1]], float)
 
 
+def centring(centre: Floats, half: float) -> Floats:
+    """The matrix after which a square around `centre` runs from -1 to 1."""
+    return moved(-centre[0] / half, -centre[1] / half, 1 / half)
+
+
 @dataclass(frozen=True)
 class Waves:
     """Cosines over a part of the base, whose sums are the smooth fields on it."""
@@ -43,7 +49,8 @@ class Waves:
     def along(self, axis: int, places: Floats) -> Floats:
         """(places, count). Beyond the margin each wave keeps its last value."""
         share = ((places - self.corner[axis]) / self.size[axis] + _MARGIN) / (1 + 2 * _MARGIN)
-        return np.cos(np.outer(share.clip(0, 1), np.pi * np.arange(self.counts[axis])))
+        phases: Floats = np.outer(share.clip(0, 1), np.arange(self.counts[axis], dtype=float))
+        return np.cos(np.pi * phases)
 
     def at(self, points: Floats) -> Floats:
         """(points, down × across)."""
@@ -70,7 +77,7 @@ class Warp:
         """The local part at points (n, 2), in the base's pixels."""
         if self.waves is None or self.weights is None:
             return np.zeros_like(points)
-        return self.waves.at(points) @ self.weights.reshape(2, -1).T
+        return np.asarray(self.waves.at(points) @ self.weights.reshape(2, -1).T)
 
     def at(self, points: Floats) -> Floats:
         return projected(self.matrix, points + self.shifts(points))
