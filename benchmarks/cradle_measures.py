@@ -95,6 +95,8 @@ def band_passed(greys: Floats) -> Floats:
 def detail(result: Floats, reference: Floats, where: Flags) -> tuple[float, float]:
     """The correlation and the gain of band-passed content: means over patches."""
     ours, theirs = (_patches(band_passed(it), where) for it in (result, reference))
+    if not len(ours):  # the members are too narrow for a patch
+        return np.nan, np.nan
     products, powers = (ours * theirs).sum(axis=1), np.square(theirs).sum(axis=1) + 1e-12
     correlations = products / np.sqrt(powers * np.square(ours).sum(axis=1) + 1e-12)
     return float(correlations.mean()), float((products / powers).mean())

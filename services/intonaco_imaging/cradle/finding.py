@@ -18,6 +18,7 @@ from intonaco_io.arrays import Floats
 _AS_LATTICE, _AS_BATTENS, _AS_BARS, _AT_BORDER_ONLY = 1.8, 1.3, 1.0, 0.6
 _AS_ONE_OF_MANY = 2.0
 _CLEAR_POLARITY = 1.5
+_NARROWEST_BAR_PX = 18  # in the overview; a thinner rim is a mount, or the painting's own edge
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,8 @@ def _is_wood(bands: Sequence[Band], sign: int) -> bool:
                 and _paintedness(row, sign) < _AS_BATTENS
             ):
                 return True
+    if not closed and min(it.member.width for it in bands) < _NARROWEST_BAR_PX:
+        return False
     if len(bands) == 1 and seen.agreement < 0.95:
         return False
     if seen.strength < (
