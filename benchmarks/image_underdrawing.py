@@ -27,7 +27,8 @@ _REAL_FEATURES = {
     "the pointed shape": ([(158, 164, 60, 140)], [(60, 95, 20, 170), (230, 290, 30, 140)]),
     "the contour beside the hair": ([(340, 385, 229, 237)], [(300, 390, 20, 200)]),
 }
-# The authors' recipe: a Keras-like network on 5 x 5 surroundings, squared error, one band.
+# After the authors' published scripts: 2,000 samples, squared error, one band. The layers' sizes
+# are ours, and it runs all 100 epochs, where they may stop early.
 _PLAIN_SCRIPT = """
 import sys, cv2, numpy as np, torch
 from torch import nn
@@ -144,7 +145,7 @@ def speed() -> None:
         folder = Path(name)
         for kind in _KINDS:
             painting, infrared = _saved(made, kind, folder)
-            given = [painting, *(["--infrared", infrared] if infrared else [])]
+            given: list[str | Path] = [painting, "--infrared", infrared] if infrared else [painting]
             given += ["--out", folder / "out", "--overwrite"]
             seconds, peak = watched(INTONACO, "image", "underdrawing", *given)
             at_most(f"{kind}: seconds", seconds, 120, ".1f")
@@ -217,7 +218,7 @@ def _plain_planes(made: Phantom, kind: str) -> dict[str, list[Floats]]:
     }
 
 
-def _filtered(planes: Iterable[Floats]) -> list[Floats]:
+def _filtered(planes: Iterable[Floats]) -> list[np.ndarray]:
     """Smoothed and levelled, as anyone might in a picture editor."""
     return [cv2.GaussianBlur(it, (0, 0), 0.8) - cv2.GaussianBlur(it, (0, 0), 8) for it in planes]
 

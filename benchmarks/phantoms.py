@@ -60,13 +60,12 @@ def phantom(picture: Path, side: int, paint_count: int, drawn_share: float, seed
         depth = max(0, band - 15) / 16  # longer waves are blurrier, noisier, and further astray
         astray = rng.normal(0, 0.05 + 0.3 * depth, (2, 1, 1)) * np.ones(shape)
         cube[..., band] = _imaged(seen, 0.6 + 0.6 * depth, astray, 0.003 + 0.008 * depth**2, rng)
-    light = cv2.GaussianBlur(light, (0, 0), 0.6) + 0.002 * rng.standard_normal(light.shape)
+    lens: np.ndarray = cv2.GaussianBlur(light, (0, 0), 0.6)
+    photograph = 255 * srgb_of(lens + 0.002 * rng.standard_normal(light.shape))
     reflectogram *= np.exp(0.05 * noise(shape, side / 4, side / 4, rng))  # uneven lamps
     astray = 0.5 * np.stack([noise(shape, 80, 80, rng) for _ in "xy"])
-    reflectogram = _imaged(reflectogram, rng.uniform(0.7, 1.3), astray, 0.005, rng)
-    return Phantom(
-        cube, np.rint(255 * srgb_of(light)).astype(np.uint8), reflectogram, drawing, showing
-    )
+    imaged = _imaged(reflectogram, rng.uniform(0.7, 1.3), astray, 0.005, rng)
+    return Phantom(cube, np.rint(photograph).astype(np.uint8), imaged, drawing, showing)
 
 
 def reflectance(absorption: Floats, scattering: Floats, backing: Floats | float) -> Floats:
@@ -163,5 +162,5 @@ def _imaged(
     rows, columns = (np.indices(seen.shape) + astray_px).astype(np.float32)
     blurred = cv2.GaussianBlur(seen.astype(np.float32), (0, 0), blur_px)
     moved = cv2.remap(blurred, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    noisy: Floats = moved + spread * rng.standard_normal(seen.shape, np.float32)
+    noisy: np.ndarray = moved + spread * rng.standard_normal(seen.shape, np.float32)
     return noisy.clip(0.001, 1)

@@ -72,6 +72,13 @@ def test_every_form_of_a_cube_gives_the_same_picture(save, tmp_path):
     assert "states no white" in response.notes[-1]
 
 
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
+def test_an_array_saved_as_tiff_keeps_its_axes(axes, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", COUNTS.transpose(axes))
+    scan = open_source(tmp_path / "a.tif", "a.tif", None, tmp_path)
+    assert (scan.read(0, 0, scan.width, scan.height) == COUNTS).all()
+
+
 def test_a_photograph_goes_with_an_infrared_cube(tmp_path):
     photograph, _ = write_pair(tmp_path, CUBE)
     np.save(infrared := tmp_path / "swir.npy", CUBE[..., 3:])

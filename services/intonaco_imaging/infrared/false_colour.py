@@ -18,7 +18,8 @@ _NEAR_NM = 100
 
 def shown_bands(bands: Bands, wavelength_nm: float | None, number: int | None) -> Indices:
     """Those whose mean is shown as red. `number` counts all the scan's bands from 1."""
-    infrared, name = bands.infrared, bands.scan.name
+    infrared: Indices = bands.infrared
+    name = bands.scan.name
     if number is not None:
         if number - 1 not in infrared:
             raise InputError(f"{name}: band {number} is not among its usable infrared bands")

@@ -55,7 +55,7 @@ def lighting(residuals: Floats, counts: Flags) -> Floats:
     size = -(-width // CELL_PX), -(-height // CELL_PX)
     weights = counts + np.float32(1e-3)
 
-    def broad(plane: Floats) -> Floats:
+    def broad(plane: Floats) -> np.ndarray:
         return cv2.GaussianBlur(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), (0, 0), 4)
 
     total = broad(weights)

@@ -30,10 +30,12 @@ class Channels:
         rows = max(1, _STRIP_VALUES // (width * len(self.scan.good_bands)))
         for row in range(0, height, rows):
             values = self.scan.read(left, top + row, width, min(rows, height - row))
-            values = values[..., self.bands]
+            values = values.take(self.bands, axis=2)
             with np.errstate(invalid="ignore", over="ignore"):
                 strip = np.tensordot(values, self.weights, 1)
-            strip[~(np.isfinite(strip).all(axis=2) & values.any(axis=2))] = np.nan
+                total = np.abs(values, out=values) @ np.ones(len(self.bands), np.float32)
+                is_known = np.isfinite(total) & (total > 0)
+            strip[~is_known] = np.nan
             sums[row : row + rows] = strip
         return sums
 

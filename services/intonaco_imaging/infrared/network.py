@@ -1,5 +1,6 @@
 """A small network that learns in seconds, without torch."""
 
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -36,6 +37,16 @@ class Network:
         outputs += inputs @ self._bypass
         return outputs
 
+    def after(self, whitening: Whitening) -> Network:
+        """A copy for predicting, which whitens its inputs at no cost."""
+        joined, first = copy(self), self._weights[0]
+        joined._weights = [whitening.matrix @ first, *self._weights[1:]]
+        joined._bypass = whitening.matrix @ self._bypass
+        joined._biases = biases = list(self._biases)
+        biases[0] = biases[0] - whitening.offset @ first
+        biases[-1] = biases[-1] - whitening.offset @ self._bypass
+        return joined
+
     def gradients(self, slopes: Floats) -> list[Floats]:
         """`slopes` are those of the loss against the last call's outputs."""
         of_bypass = self._layers[0].T @ slopes
@@ -66,10 +77,10 @@ class Whitening:
         mean = rows.mean(axis=0, dtype=float)
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(rows.T)))
         axes /= np.sqrt(variances.clip(0) + floor * variances[-1] + 1e-8)
-        self._matrix = axes[:, ::-1][:, :most].astype(np.float32)
-        self._offset = (mean @ self._matrix).astype(np.float32)
+        self.matrix = axes[:, ::-1][:, :most].astype(np.float32)
+        self.offset = (mean @ self.matrix).astype(np.float32)
 
     def __call__(self, values: Floats) -> Floats:
-        whitened: Floats = values.reshape(-1, values.shape[-1]) @ self._matrix
-        whitened -= self._offset
+        whitened: Floats = values.reshape(-1, values.shape[-1]) @ self.matrix
+        whitened -= self.offset
         return whitened.reshape(*values.shape[:-1], -1)

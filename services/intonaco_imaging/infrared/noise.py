@@ -29,4 +29,5 @@ class Noise:
             [self._network(it) for it in np.array_split(rows, len(rows) // 8192 + 1)]
         )
         variances = np.exp(logs.clip(*_LOGS)).reshape(signs.shape[:2])
-        return np.sqrt(variances + _EVERYWHERE) * self._typical
+        spreads: Floats = np.sqrt(variances + _EVERYWHERE)
+        return spreads * self._typical

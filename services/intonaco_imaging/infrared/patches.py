@@ -50,7 +50,9 @@ class Patches:
             known = cv2.erode(known.view(np.uint8), np.ones((2 * _RIM_PX + 1,) * 2)) > 0
             if not known.any():
                 return Patch(np.zeros_like(visible), np.zeros_like(infrared), known)
-            rows, columns = distance_transform_edt(~known, None, False, True)
+            rows, columns = distance_transform_edt(
+                ~known, return_distances=False, return_indices=True
+            )
             visible, infrared = visible[rows, columns], infrared[rows, columns]
         return Patch(visible, infrared, known)
 

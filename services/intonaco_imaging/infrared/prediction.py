@@ -37,7 +37,8 @@ class Linear:
         self._weights = np.linalg.lstsq(terms, infrared)[0].astype(np.float32)
 
     def __call__(self, colours: Floats) -> Floats:
-        return np.tensordot(colours, self._weights[:-1], 1) + self._weights[-1]
+        predicted: Floats = np.tensordot(colours, self._weights[:-1], 1) + self._weights[-1]
+        return predicted
 
 
 class Convolutional:
@@ -77,12 +78,13 @@ class Convolutional:
 
     def __call__(self, colours: Floats) -> Floats:
         assert self._network is not None
+        network = self._network.after(self._whitening)
         height, width, _ = colours.shape
         predicted = np.empty((height, width, len(self._mean)), np.float32)
         taps, rows = _taps(colours), max(1, _STRIP_PIXELS // width)
         for top in range(0, height, rows):
             inputs = np.stack([tap[top : top + rows] for tap in taps]).reshape(len(taps), -1).T
-            outputs = self._network(self._whitening(inputs)) * self._spread + self._mean
+            outputs = network(inputs) * self._spread + self._mean
             predicted[top : top + rows] = outputs.reshape(-1, width, len(self._mean))
         return predicted
 
@@ -90,7 +92,7 @@ class Convolutional:
 def _taps(colours: Floats) -> list[Floats]:
     """The kernel's inputs, as shifted planes: 3 x 3 sharp ones, and 3 x 3 soft ones further out."""
     height, width, count = colours.shape
-    planes = [(colours[..., it], 1) for it in range(count)]
+    planes: list[tuple[np.ndarray, int]] = [(colours[..., it], 1) for it in range(count)]
     planes += [(cv2.GaussianBlur(plane, (7, 7), 1.2), _STRIDE_PX) for plane, _ in planes[:3]]
     taps = []
     for plane, stride in planes:

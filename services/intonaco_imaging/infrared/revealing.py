@@ -96,7 +96,7 @@ def _unseen(patch: Patch, reading: study.Reading) -> Flags:
     paint = cv2.morphologyEx(reading.infrared, cv2.MORPH_CLOSE, np.ones((5, 5)))
     is_opaque = paint < _OPAQUE**0.5
     is_noisy = _LINE * reading.noise > paint * (1 - (1 - _FAINTEST) ** 0.5)
-    unseen = cv2.medianBlur((is_opaque | is_noisy).view(np.uint8), 5) > 0
+    unseen: Flags = cv2.medianBlur((is_opaque | is_noisy).view(np.uint8), 5) > 0
     return unseen & patch.known
 
 
@@ -104,7 +104,7 @@ def _write(
     layer: Picture, plane: np.ndarray, known: Flags, tile: Window, around: Window, step: int
 ) -> None:
     """Zero is kept for where there is no data."""
-    full = np.iinfo(layer.dtype).max
+    full = 2**layer.bit_depth - 1
     if plane.dtype == bool:
         samples = plane * np.uint8(full)
     else:

@@ -1,5 +1,6 @@
 """Pictures and cubes as users save them, all read as bands."""
 
+import math
 import shutil
 import zipfile
 from collections.abc import Callable
@@ -59,20 +60,24 @@ def open_source(path: Path, name: str, header: tuple[Path, str] | None, scratch:
             return _archive(path, name, scratch) if suffix == ".npz" else _array(path, name)
     if suffix in (*HDF5_SUFFIXES, ".mat"):
         raise InputError(f"{name}: HDF5 and MATLAB cubes are not read here; save it as ENVI")
-    if suffix in (".tif", ".tiff", ".btf") and _is_stack(path, name):
-        return _stacked(read_tiff_stack(path, name, scratch))
+    if suffix in (".tif", ".tiff", ".btf") and (bands := _band_count(path, name)) > 1:
+        return _stacked(read_tiff_stack(path, name, scratch, bands))
     return Photograph(open_picture(path, name, scratch))
 
 
-def _is_stack(path: Path, name: str) -> bool:
+def _band_count(path: Path, name: str) -> int:
+    """Of a TIFF; 1 for a picture, whose extra sample is an alpha or a saved selection."""
     with read_by_library(name, "TIFF"), tifffile.TiffFile(path) as tiff:
-        pages = [page.aspage() for page in tiff.pages[:3]]
+        pages = [page.aspage() for page in tiff.pages[:MOST_BANDS]]
         first = pages[0]
-        if first.photometric != tifffile.PHOTOMETRIC.MINISBLACK:  # RGB may have bands after it
-            return first.samplesperpixel > 4 and not any(first.extrasamples)
-        alike = sum(it.shape == first.shape and not it.is_mask for it in pages)
-        has_alpha = any(first.extrasamples[:1])
-        return alike > 1 or first.samplesperpixel > 1 + has_alpha
+        if first.photometric != tifffile.PHOTOMETRIC.MINISBLACK:
+            return 1
+        if first.samplesperpixel > 2:
+            return first.samplesperpixel
+        count = sum(it.shape == first.shape and not it.is_mask for it in pages)
+        # tifffile saves an array of rows, columns and bands as a page for each row.
+        is_by_rows = tiff.is_shaped and first.imagewidth < min(count, first.imagelength)
+        return first.imagewidth if is_by_rows else count
 
 
 def _stacked(stack: BandStack) -> Scan:
@@ -99,7 +104,7 @@ def _archive(path: Path, name: str, scratch: Path) -> Scan:
                 form = np.lib.format
                 read = form.read_array_header_1_0 if is_old else form.read_array_header_2_0
                 shape, _, dtype = read(stream)
-                key, size = entry.filename.removesuffix(".npy"), np.prod(shape)
+                key, size = entry.filename.removesuffix(".npy"), math.prod(shape)
                 if len(shape) == 3:
                     cubes[key] = entry
                 elif key.lower().startswith("wave") and size <= MOST_BANDS and dtype.kind in "uif":

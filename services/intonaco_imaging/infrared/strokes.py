@@ -58,7 +58,7 @@ def line_strengths(scores: Floats) -> tuple[Floats, Floats]:
     half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     dark, light = (
         np.maximum(fine, cv2.resize(broad, None, fx=2, fy=2)[:height, :width])
-        for fine, broad in zip(_ridges(scores), _ridges(half), strict=True)
+        for fine, broad in zip(_ridges(scores), _ridges(np.asarray(half)), strict=True)
     )
     return dark, light
 

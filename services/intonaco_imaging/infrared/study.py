@@ -65,7 +65,8 @@ class Study:
         infrared = _at([it.infrared for it in patches], picks)
         self._white = np.percentile(infrared, 99, axis=0).clip(1e-6).astype(np.float32)
         clearer = np.linspace(0, 2, len(self._white) + 1, dtype=np.float32)[1:].clip(None, 1) ** 2
-        self._signature = self._likely = clearer / clearer.sum()  # paint clears as waves lengthen
+        self._likely: Floats = clearer / clearer.sum()  # paint clears as waves lengthen
+        self._signature = self._likely
         self.found: strokes.Evidence | None = None
         self._lessons = [
             _Lesson(
@@ -139,7 +140,7 @@ class Study:
         slopes = [cv2.Sobel(soft, -1, *it, ksize=1, scale=14) for it in ((1, 0), (0, 1))]
         hues = [cv2.GaussianBlur(it, (7, 7), 1) for it in colours.transpose(2, 0, 1)[:4]]
         tone = 7 * (soft - 0.7)
-        guides = [*slopes, tone, *(it / 2 for it in hues[:3])]
+        guides: list[np.ndarray] = [*slopes, tone, *(it / 2 for it in hues[:3])]
         local = levelling.levelled(
             unexplained, guides, patch.known, self._spreads, is_drawn=bool(self.found)
         )
@@ -166,10 +167,10 @@ class Study:
             known, scores = lesson.patch.known, lesson.reading.scores
             dark, light = strokes.line_strengths(scores)
             evidence.add(dark, light, known)
-            brightness = cv2.GaussianBlur(lesson.reading.infrared, (0, 0), 1.5)
+            brightness = _blurred(lesson.reading.infrared, 1.5)
             is_clear = known & (brightness > _ABSORBING**0.5)
             strengths.append(dark * is_clear)
-            darkness = strokes.thin_darkness(cv2.GaussianBlur(scores, (0, 0), 1), _WIDEST_PX)
+            darkness = strokes.thin_darkness(_blurred(scores, 1), _WIDEST_PX)
             suspects.append((is_clear & (darkness > _SUSPECT)).view(np.uint8))
         if self.found is None and evidence.finding == "found":
             self.found = evidence
@@ -201,5 +202,9 @@ def _at(stacks: Iterable[Floats], picks: list[Indices]) -> Floats:
     return np.concatenate([it.reshape(-1, it.shape[2])[pixels] for it, pixels in pairs])
 
 
-def _smoothed(planes: Floats) -> Floats:
+def _blurred(plane: Floats, spread_px: float) -> np.ndarray:
+    return cv2.GaussianBlur(plane, (0, 0), spread_px)
+
+
+def _smoothed(planes: Floats) -> np.ndarray:
     return cv2.GaussianBlur(planes, (5, 5), 0.8).reshape(planes.shape)
