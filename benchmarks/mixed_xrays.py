@@ -104,5 +104,5 @@ def splits_by_greys(mixture: Mixture, photograph_count: int) -> list[Floats]:
         cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) + np.float32(0.5)
         for rgb in mixture.photographs[:photograph_count]
     )
-    others = seen or [front.mean(), 128]
+    others = seen or [np.full_like(front, grey) for grey in (float(front.mean()), 128)]
     return [front / (front + other) * (mixture.front + mixture.other) for other in others]

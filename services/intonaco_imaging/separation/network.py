@@ -109,7 +109,7 @@ def train_network(
     def first_part(tile: Window) -> Floats:
         window = tile.grown(_REACH_PX)
         channels, _ = read(window)
-        first, second = network(channels[:, :1], channels[:, 1:].split(3, 1))
+        first, second = network(channels[:, :1], torch.split(channels[:, 1:], 3, 1))
         part: Floats = (channels[0, 0] + first[0, 0] - second[0, 0]).cpu().numpy()
         return part[tile.slices_in(window)] * (means[0] / 2)  # with half of what is not drawn
 
@@ -117,7 +117,7 @@ def train_network(
 
 
 def _loss(network: _Network, crops: Tensor, counted: Tensor) -> Tensor:
-    xray, photographs = crops[:, :1], crops[:, 1:].split(3, 1)
+    xray, photographs = crops[:, :1], torch.split(crops[:, 1:], 3, 1)
     layers = network(xray, photographs)
     first, second = (layer[:, :1] for layer in layers)
     loss: Tensor = ((xray - first - second) * counted).square().mean()

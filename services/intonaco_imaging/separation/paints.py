@@ -59,7 +59,8 @@ class Paints:
         """`terms @ weights` on a lattice of colours, for `looked_up`."""
         lattice = np.indices((_TABLE_STEPS,) * 3, np.float32) / (_TABLE_STEPS - 1)
         rgb = lattice.reshape(3, -1, _TABLE_STEPS).transpose(1, 2, 0)
-        return self.terms(rgb.copy()) @ weights
+        table: Floats = self.terms(rgb.copy()) @ weights
+        return table
 
 
 def looked_up(table: Floats, rgb: Floats) -> Floats:

@@ -83,13 +83,13 @@ class Regression:
 
         whole, whole_fine = errors(self._side_of_term < 0)
         least, least_fine = errors(self._side_of_term >= 0)
-        found = []
+        fine, found = float(whole_fine.sum()) + TINY, []
         for side in np.unique(self._side_of_term):
             without, without_fine = errors(self._side_of_term != side)
             gains = (without_fine - least_fine)[whole_fine > 0]
             gain, scatter = float(gains.sum()), float(gains.std()) * len(gains) ** 0.5
             explained = max(0, without - least) / (whole + TINY)
-            found.append(Evidence(explained, gain / whole_fine.sum(), gain / (scatter + TINY)))
+            found.append(Evidence(explained, gain / fine, gain / (scatter + TINY)))
         return found
 
     def _weigh(self, weights: Floats) -> None:

@@ -47,7 +47,7 @@ def study_of(
     view = View.of(xray, is_photograph=False)
     overview = view.overview()
     overview.check_shows_something(xray.name)
-    laid = {}
+    laid: dict[str, tuple[View, Overview]] = {}
     for name, (picture, flip) in photographs.items():
         progress(0.1 + 0.2 * len(laid))
         laid[name] = laid_over(
