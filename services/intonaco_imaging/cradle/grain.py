@@ -1,8 +1,7 @@
 """The cradle's wood grain, told from the panel's own by what the gaps between members show.
 
-Platypus picks out the texture with directional wavelets, and splits it with a factor model learnt
-beside the cradle (Yin et al., 2016). This is the Gaussian form of that idea: a Wiener filter on
-patches, for the directions that run along the member.
+As in Platypus, the painting's texture is learnt beside the cradle. Here the split is a Wiener
+filter on patches, for the directions that run along the member.
 """
 
 from collections.abc import Sequence
