@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from intonaco_imaging.infrared.light import INFRARED_NM, Bands, Light, known_in
-from intonaco_io.arrays import Indices
+from intonaco_io.arrays import Floats, Indices
 from intonaco_io.colorimetry import srgb_of
 from intonaco_io.errors import InputError
 from intonaco_io.planes import tiles
@@ -28,7 +28,7 @@ def shown_bands(bands: Bands, wavelength_nm: float | None, number: int | None) -
         if wavelength_nm is not None:
             raise InputError(f"{name}: gives no wavelengths; choose with --infrared-band")
         return infrared[len(infrared) // 4 :][:1]
-    nm = bands.wavelengths_nm[infrared]
+    nm: Floats = bands.wavelengths_nm[infrared]
     if wavelength_nm is None:
         usual = (nm >= INFRARED_NM) & (nm <= _SILICON_END_NM)
         return infrared[usual] if usual.any() else infrared[nm >= INFRARED_NM][:1]

@@ -66,7 +66,7 @@ class Study:
         self._white = np.percentile(infrared, 99, axis=0).clip(1e-6).astype(np.float32)
         clearer = np.linspace(0, 2, len(self._white) + 1, dtype=np.float32)[1:].clip(None, 1) ** 2
         self._likely: Floats = clearer / clearer.sum()  # paint clears as waves lengthen
-        self._signature = self._likely
+        self._signature: Floats = self._likely
         self.found: strokes.Evidence | None = None
         self._lessons = [
             _Lesson(
