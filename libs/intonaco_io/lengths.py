@@ -14,7 +14,7 @@ _NOTHING = {"", "-", "na", "n/a", "nan", "#n/a", "null", "none"}
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)({re.escape(mark)}\d*)?(e[-+]?\d+)?"  # noqa: RUF001
+        rf"[-+]?(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)({re.escape(mark)}\d*)?([eE][-+]?\d+)?"  # noqa: RUF001
     )
     for mark, group in (".,", ",.")
 }

@@ -51,10 +51,10 @@ class Picture:
         colours = np.atleast_3d(array)[..., : COLOUR_BANDS[space]]
         return cls(name, store, tones_of(space, store.dtype, *value_range(colours), None)[0])
 
-    def blank(self, width: int, height: int, frame: Frame | None) -> Picture:
+    def blank(self, width: int, height: int, frame: Frame | None, bands: int = 0) -> Picture:
         """Zeros, of this picture's type and tones, to be filled by `write_samples`."""
         own = self._store
-        store = PixelStore(width, height, own.bands, own.dtype, own.scratch)
+        store = PixelStore(width, height, bands or own.bands, own.dtype, own.scratch)
         store.frame, store.reconstruction = frame, own.reconstruction
         return Picture(self.name, store, self.tones)
 

@@ -14,6 +14,7 @@ from intonaco_io.errors import InputError
 from intonaco_io.frames import Frame
 
 _MOST_DISAGREEMENT = 0.02  # between measures, as a share of their length
+_MOST_POINT_ERROR = 0.005  # of the diagonal that they span; a slip shows as a third of itself
 _MOST_ENLARGEMENT = 30  # of the photograph's count of pixels
 _NO_CHECK = "There is no measure to spare, so a slip in one would not show: give {} to check them."
 
@@ -61,10 +62,10 @@ def by_points(marks: Marks) -> Rectification:
     extent_mm = np.array([places.min(axis=0), places.max(axis=0)])
     if fitted.error is None:
         notes.append(_NO_CHECK.format("a fifth point"))
-    elif fitted.error > 2 * _MOST_DISAGREEMENT * np.hypot(*np.ptp(places, axis=0)):
+    elif fitted.error > _MOST_POINT_ERROR * np.hypot(*np.ptp(places, axis=0)):
         raise InputError(
             f"{marks.source}: the points disagree by {fitted.error:.0f} mm; "
-            "check them, and that they lie on one flat surface"
+            "check them, and that they lie on one flat surface and the lens does not distort"
         )
     return Rectification(to_mm, extent_mm, fitted.error, notes=notes)
 

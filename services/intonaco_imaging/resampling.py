@@ -7,9 +7,9 @@ from itertools import batched
 import cv2
 import numpy as np
 
-from intonaco_imaging.coverage import Coverage
 from intonaco_imaging.registration.warps import Warp, magnification
 from intonaco_io.arrays import Flags
+from intonaco_io.coverage import Coverage
 from intonaco_io.pixel_store import WORKING_SIDE_PX
 from intonaco_io.planes import Plane, Window, tiles
 from intonaco_io.rasters import Picture
@@ -19,7 +19,7 @@ _MOST_READ_PX = 4096
 
 
 class Resampler:
-    """Bicubic, after smoothing away what is finer than the target's pixels around `middle`."""
+    """Interpolates, after smoothing away what is finer than the target's pixels around `middle`."""
 
     def __init__(
         self, picture: Picture, warp: Warp, middle: np.ndarray, *, nearest: bool = False
@@ -31,7 +31,9 @@ class Resampler:
         self._coverage = Coverage(self._source)
         left_over = ratio / self._factor
         self._blur = 0.4 * (left_over**2 - 1) ** 0.5 if left_over > 1.2 else 0
-        self._method = cv2.INTER_NEAREST if nearest else cv2.INTER_CUBIC
+        # Bicubic overshoots, which would give a map of counts or degrees values that it never had.
+        smooth = cv2.INTER_CUBIC if picture.dtype.kind == "u" else cv2.INTER_LINEAR
+        self._method = cv2.INTER_NEAREST if nearest else smooth
 
     def points(self, window: Window) -> np.ndarray:
         """(height, width, 2): where each pixel's centre lies in the picture."""
@@ -62,8 +64,12 @@ class Resampler:
             inside &= self._known(read, places)
         samples = self._remapped(self._source.samples(*read), places)
         reached = inside > 0
-        if not reached.all():
-            samples[~reached] = 0
+        is_filling = ~reached
+        if samples.dtype.kind == "f":  # a hole in measurements stays one
+            is_number = np.isfinite(samples).all(axis=2)
+            reached, is_filling = reached & is_number, is_filling & is_number
+        if is_filling.any():
+            samples[is_filling] = 0
         return samples, reached
 
     def _known(self, read: Window, places: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from intonaco_imaging.coverage import Coverage
 from intonaco_imaging.registration.following import Alignment
 from intonaco_io.arrays import Flags, Floats
+from intonaco_io.coverage import Coverage
 from intonaco_io.lettering import typeface
 from intonaco_io.panels import save_sheet
 from intonaco_io.planes import Window

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -29,6 +30,16 @@ def test_shuffled_tiles_are_placed_and_their_exposure_is_evened(tiles, tmp_path)
     ratios = (mosaic / viewed(GREY, to_grey, *mosaic.shape[::-1]))[mosaic > 0]
     assert mosaic.dtype == np.uint16
     assert ratios.std() / ratios.mean() < 0.025  # the tiles' own is over 0.08
+
+
+def test_exact_crops_with_black_rims_and_unequal_ranges_keep_their_values(tmp_path):
+    whole = (GREY[:200] * np.linspace(3000, 9000, 420)).astype(np.uint16)
+    for name, crop in (("a.png", whole[:, :250]), ("b.png", whole[:, 170:])):
+        cv2.imwrite(str(tmp_path / name), np.pad(crop, 10))
+    image.mosaic(tmp_path, tmp_path / "out")
+    assert read(tmp_path / "out" / "mosaic.png")[12:208, 12:428] == pytest.approx(
+        whole[2:-2, 2:-2], rel=0.02
+    )
 
 
 def test_a_tile_that_joins_nothing_is_named(tiles, tmp_path):

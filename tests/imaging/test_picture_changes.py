@@ -51,6 +51,16 @@ def test_a_loss_is_measured_and_a_shadow_is_only_uncertain(tmp_path):
     assert read(out / "uncertain.png")[SHADOW].mean() > 0.7 * 255
 
 
+def test_a_white_loss_is_a_change_and_glare_is_not():
+    sheen = np.exp(-np.square(np.hypot(ROWS - 150, COLUMNS - 220) / 28), dtype=np.float32)
+    after = (BEFORE + 1.3 * sheen[..., None] + LOSS[..., None]).clip(0, 1)
+    pictures = (Picture.from_array(it, "it") for it in (BEFORE, after))
+    judge = Judge.of(Pair(*pictures, Plane.from_array(np.ones_like(LOSS))))
+    verdicts = judge.verdicts(Window(0, 0, 320, 260))
+    assert verdicts.changed[LOSS].mean() > 0.95
+    assert verdicts.uncertain[sheen > 0.2].mean() > 0.9
+
+
 def test_tiles_agree_with_the_whole():
     pictures = (Picture.from_array(it, "it") for it in (BEFORE, relit(lost(BEFORE))))
     judge = Judge.of(Pair(*pictures, Plane.from_array(np.ones_like(LOSS))))

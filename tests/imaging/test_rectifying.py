@@ -63,6 +63,32 @@ def test_surveyed_points_set_the_frame_for_what_is_found_later(photograph, tmp_p
     assert damage.record.transform.matrix == [1, 0, 3000, 0, 1, -2000, 0, 0, 1]
 
 
+def test_the_black_around_a_rectified_picture_is_not_searched_for_damage(photograph, tmp_path):
+    image.rectify(
+        photograph,
+        tmp_path / "o",
+        corners=CORNERS,
+        width_mm=520,
+        height_mm=440,
+        margin_mm=150,
+        pixel_mm=4,
+    )
+    Client("").damage.detect(tmp_path / "o" / "base.png", tmp_path / "damage")
+    outside = read(tmp_path / "o" / "covered.png") == 0
+    assert outside.mean() > 0.1
+    assert not read(tmp_path / "damage" / "damage.png")[outside].any()
+
+
+def test_a_slip_among_five_points_is_refused(photograph, tmp_path):
+    places = np.vstack([corners(520, 440), [200, 300]])
+    rows = np.c_[projected(VIEW, places), places + np.outer(np.arange(5) == 2, [30, 0])]
+    np.savetxt(
+        points := tmp_path / "p.csv", rows, "%.3E", ",", header="x_px,y_px,x_mm,y_mm", comments=""
+    )
+    with pytest.raises(InputError, match="the points disagree by"):
+        image.rectify(photograph, tmp_path / "o", points=points)
+
+
 def test_a_scale_bar_alone_changes_no_pixel(photograph, tmp_path):
     response = image.rectify(photograph, tmp_path / "o", bars=[(10, 10, 40, 50, 100)])
     assert response.frame.pixel_mm == pytest.approx(2)

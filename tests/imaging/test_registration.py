@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from intonaco import Client
 from intonaco.cli import main
 from intonaco.errors import InputError
-from intonaco_imaging.coverage import Coverage
 from intonaco_imaging.registration.check import misalignment_px
 from intonaco_imaging.registration.marks import Marks, fit_marks
 from intonaco_imaging.registration.pyramid import Pyramid
 from intonaco_imaging.registration.registering import register
 from intonaco_imaging.registration.warps import Warp, corners, moved, projected
 from intonaco_imaging.resampling import Resampler, resample
+from intonaco_io.coverage import Coverage
+from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 from tests.imaging.scenes import other_light, painting, read, saved, viewed
 
@@ -122,6 +123,22 @@ def test_rough_points_are_refined_and_a_stray_one_is_named(files, tmp_path):
     alone = image.register(files[0], tmp_path / "b", to=files[1], points=points, points_only=True)
     assert 0.5 < alone.quality.error_px < 3
     assert alone.quality.detail_px == 0
+
+
+def test_points_that_the_pictures_contradict_are_refused(files, tmp_path):
+    points = write_pairs(tmp_path / "pairs.csv", projected(VIEW, PLACES), PLACES)
+    with pytest.raises(InputError, match="the pictures themselves match"):
+        image.register(files[0], tmp_path / "out", to=files[1], points=points)
+
+
+def test_measurements_keep_their_range_and_their_holes():
+    counts = np.where(BASE[..., 0] > 0.5, np.float32(900), np.float32(3))
+    counts[50:60, 50:60] = np.nan
+    resampler = Resampler(Picture.from_array(counts, "it"), Warp(moved(0.4, 0.3)), np.zeros(2))
+    samples, reached = resampler.window(Window(0, 0, 200, 200))
+    assert (samples[reached].min(), samples[reached].max()) == pytest.approx((3, 900))
+    assert np.isnan(samples[55, 55, 0])
+    assert not reached[55, 55]
 
 
 def test_four_points_on_a_blank_picture_have_an_unknown_error(files, tmp_path):

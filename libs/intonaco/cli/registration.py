@@ -184,7 +184,10 @@ def aligned_within(quality: AlignmentQuality, frame: PictureFrame) -> str:
     if not quality.HasField("error_px"):
         return "Aligned by the points, with an unknown error"
     in_mm = f" ({quality.error_px * frame.pixel_mm:.2g} mm)" * frame.HasField("pixel_mm")
-    return f"Aligned within about {quality.error_px:.2f} px{in_mm}"
+    how = (
+        "Aligned within about" if quality.detail_px else "Aligned by the points, which agree within"
+    )
+    return f"{how} {quality.error_px:.2f} px{in_mm}"
 
 
 def _size(frame: PictureFrame) -> str:

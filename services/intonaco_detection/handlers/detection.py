@@ -23,6 +23,7 @@ from intonaco_detection.subject import Subject
 from intonaco_detection.teaching.rounds import teach
 from intonaco_detection.teaching.strokes import check_colour, read_strokes
 from intonaco_detection.teaching.suggestions import MOST_SUGGESTIONS, suggest
+from intonaco_io.coverage import Coverage
 from intonaco_io.errors import InputError
 from intonaco_io.planes import Plane
 from intonaco_io.rasters import Picture
@@ -40,6 +41,8 @@ def detect_damage(request: pb.DetectDamageRequest, workspace: Workspace) -> pb.D
     model, channel_files = _with_channels(model, request)
 
     picture, *channels = map(workspace.picture, (request.picture, *channel_files))
+    if picture.frame:  # rectified or registered, and so filled out with black
+        picture = Coverage(picture).as_alpha()
     placed = request.picture, *request.strokes, *channel_files
     pixel_mm = frame_picture(request, picture, placed, workspace).pixel_mm
     layers = [

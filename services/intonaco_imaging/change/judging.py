@@ -1,6 +1,6 @@
 """Each pixel of two aligned photographs as unchanged, changed or uncertain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -14,9 +14,10 @@ from intonaco_imaging.change.differences import (
     detail_mismatch,
     differences,
 )
+from intonaco_imaging.change.glare import Glare, allowing_for_burning, burnt_out, keeps_its_detail
 from intonaco_imaging.change.light import Light, fit_light
-from intonaco_imaging.coverage import Coverage
 from intonaco_io.arrays import Flags
+from intonaco_io.coverage import Coverage
 from intonaco_io.errors import InputError
 from intonaco_io.planes import Plane, Window, tiles
 from intonaco_io.rasters import Picture
@@ -26,7 +27,7 @@ _SURE, _LIKELY = 6, 3.5  # in spreads of the usual difference
 _LEAST_PX, _RIM_PX = 6, 13
 _CALM = 0.5
 _LEAST_SHADE = 0.08
-_BURNT_OUT = 0.985
+_LEAST_SHEEN = 0.15
 
 
 class Verdicts(NamedTuple):
@@ -73,19 +74,25 @@ class Judge:
 
     pair: Pair
     light: Light
+    glare: Glare
     blur_px: float
     noise: Noise
 
     @classmethod
     def of(cls, pair: Pair) -> Judge:
         before, after, known, size = pair.overview()
-        usable = known & ~_is_burnt_out(before, after)
+        burnt = burnt_out(before), burnt_out(after)
+        usable = known & ~(burnt[0] | burnt[1]).any(axis=2)
         if usable.sum() < 200:
             raise InputError(
                 f"{pair.after.name}: shares too little with {pair.before.name} to compare"
             )
         light = fit_light(before, after, usable, size)
-        factor = size[0] / usable.shape[1]
+        factor = int(size[0]) // usable.shape[1]
+        expected, _ = replace(light, size=usable.shape[::-1]).relit(
+            before, Window(0, 0, *usable.shape[::-1])
+        )
+        glare = Glare.of(expected, after, burnt[0].all(axis=2) | burnt[1].all(axis=2), factor)
         windows = [
             it
             for it in tiles(pair.before.width, pair.before.height, _SAMPLE_PX)
@@ -102,13 +109,14 @@ class Judge:
         mismatches = [[detail_mismatch(*it, blur) for it in greens] for blur in blurs]
         blur_px = blurs[int(np.median(mismatches, axis=1).argmin())]
         noise = Noise.of([(differences(*it, blur_px), it[-1]) for it in samples])
-        return cls(pair, light, blur_px, noise)
+        return cls(pair, light, glare, blur_px, noise)
 
     def verdicts(self, window: Window) -> Verdicts:
         around = window.grown(MARGIN_PX).within(self.pair.before.width, self.pair.before.height)
         before, after, known = self.pair.read(around)
         known = _inner(known, 2)
         expected, light = self.light.relit(before, around)
+        expected = allowing_for_burning(expected, before, after)
         found = differences(expected, light, after, known, self.blur_px)
         fine, coarse, plain = self.noise.surprise(found)
         # Paint that was lost or covered has another texture, even where its colour is the same.
@@ -117,25 +125,22 @@ class Judge:
         unrest = cv2.blur(fine.clip(0, 2), (41, 41)) / _CALM
         sure = (np.maximum(fine / unrest.clip(1, 1.8), coarse) > _SURE) & (plain > _LIKELY)
         likely = (np.maximum(fine, 1.5 * texture) > _LIKELY) & (plain > _LIKELY)
-        sure = _without_specks(sure)
+        glare = self.glare.within(around)
+        if (is_lighter := found.shade > _LEAST_SHEEN).any():
+            glare = glare | is_lighter & keeps_its_detail(expected, after)
+        sure = _without_specks(sure & ~glare)
         # Where a shadow runs out of the picture, its end looks narrow.
-        changed = _grown(sure & _inner(known, _RIM_PX), likely)
+        changed = _grown(sure & _inner(known, _RIM_PX), likely & ~glare)
         if changed.any():
             changed = _without_specks(_without_halo(changed, found))
 
-        glare = _is_burnt_out(before, after) & (plain > _LIKELY)
-        shaded = (np.abs(found.shade) > _LEAST_SHADE) & (plain > _LIKELY)
-        changed &= known & ~glare
-        uncertain = (sure & ~_inner(known, _RIM_PX) | glare | shaded) & known & ~changed
+        shaded = (glare | (np.abs(found.shade) > _LEAST_SHADE)) & (plain > _LIKELY)
+        changed &= known
+        uncertain = (sure & ~_inner(known, _RIM_PX) | shaded) & known & ~changed
         inner = window.slices_in(around)
         return Verdicts(
             known[inner], changed[inner], uncertain[inner], expected[inner], after[inner]
         )
-
-
-def _is_burnt_out(before: np.ndarray, after: np.ndarray) -> Flags:
-    white = np.full(3, _BURNT_OUT), np.full(3, 2.0)
-    return np.asarray((cv2.inRange(before, *white) | cv2.inRange(after, *white)) > 0)
 
 
 def _inner(flags: Flags, depth: int) -> Flags:

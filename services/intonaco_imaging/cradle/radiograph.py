@@ -7,8 +7,8 @@ from typing import Self
 import cv2
 import numpy as np
 
-from intonaco_imaging.coverage import Coverage
 from intonaco_io.arrays import Flags, Floats
+from intonaco_io.coverage import Coverage
 from intonaco_io.errors import InputError
 from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture

@@ -44,7 +44,7 @@ def join_mosaic(request: pb.JoinMosaicRequest, workspace: Workspace) -> pb.JoinM
         frame=frame_picture(request, mosaic, [], workspace),
         mosaic_file=f"mosaic{tiles[0].lossless_suffix}",
         seam_error_px=round(float(np.median(errors_px)), 2),
-        notes=[note for tile in tiles for note in tile.notes][:10],
+        notes=_notes(tiles),
     )
     if worst_px > 1:
         response.notes.append(
@@ -73,6 +73,15 @@ def join_mosaic(request: pb.JoinMosaicRequest, workspace: Workspace) -> pb.JoinM
             )
     write_outlines(workspace.write("layout.png"), mosaic, outlines)
     return response
+
+
+def _notes(tiles: list[Picture]) -> list[str]:
+    """Each kind once, whichever tile and numbers it names."""
+    kinds: dict[str, str] = {}
+    for tile in tiles:
+        for note in tile.notes:
+            kinds.setdefault("".join(filter(str.isalpha, note.removeprefix(tile.name))), note)
+    return list(kinds.values())
 
 
 def _tiles(request: pb.JoinMosaicRequest, workspace: Workspace) -> list[Picture]:

@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import tifffile
 
-from intonaco_imaging.coverage import Coverage
 from intonaco_io.arrays import Flags, Floats
 from intonaco_io.band_stacks import BandStack, read_band_pictures, read_tiff_stack
 from intonaco_io.bundles import Bundle
+from intonaco_io.coverage import Coverage
 from intonaco_io.cube_headers import LONGEST_SIDE_PX, MOST_BANDS
 from intonaco_io.cubes import open_cube
 from intonaco_io.errors import InputError

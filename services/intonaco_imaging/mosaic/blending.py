@@ -15,8 +15,10 @@ from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 from intonaco_io.tones import COLOUR_BANDS
 
-_FIELD_TERMS = 6
-_NOISE, _GAIN_SPREAD, _FIELD_SPREAD = 0.1, 0.1, 0.1  # in natural logarithms
+_FIELD_TERMS, _MOST_FIELD = 6, 0.4
+# In natural logarithms. A slope over each tile looks like a steady change of exposure, so in a
+# few tiles it is doubted.
+_NOISE, _GAIN_SPREAD, _FIELD_SPREADS = 0.1, 0.3, (0.05, 0.05, 0.1, 0.1, 0.1, 0.1)
 
 
 def _field(unit_points: np.ndarray) -> np.ndarray:
@@ -28,19 +30,26 @@ def _field(unit_points: np.ndarray) -> np.ndarray:
 def even_gains(tiles: Sequence[Pyramid], seams: Sequence[Seam], layout: Layout) -> list[np.ndarray]:
     """For each tile, a coarse picture of the factors that make it agree with its neighbours."""
     count = len(tiles)
+    white = max(tile.picture.tones.white for tile in tiles)
     smalls = [_small(tile) for tile in tiles]
-    normal = np.diag([_GAIN_SPREAD**-2] * count + [_FIELD_SPREAD**-2] * _FIELD_TERMS)
+    dim = 0.02 * max(float(small.max()) for small in smalls)
+    normal = np.diag(np.array([*[_GAIN_SPREAD] * count, *_FIELD_SPREADS]) ** -2)
     pull = np.zeros((len(normal), smalls[0].shape[2]))
     for seam in seams:
         across = np.linalg.inv(layout.matrices[seam.second]) @ layout.matrices[seam.first]
         if not (overlap := Overlap.of(tiles[seam.first], tiles[seam.second], across)):
             continue
-        here = overlap.grid(overlap.side / 20, tiles[seam.first].side / 60)
+        here = overlap.grid(overlap.side / 20, tiles[seam.first].side / 30)
         units = here / tiles[seam.first].size, projected(across, here) / tiles[seam.second].size
         ours, theirs = _at(smalls[seam.first], units[0]), _at(smalls[seam.second], units[1])
-        is_lit = (np.minimum(ours, theirs) > 0.02) & (np.maximum(ours, theirs) < 0.98)
+        is_lit = (np.minimum(ours, theirs) > dim) & (np.maximum(ours, theirs) < 0.98 * white)
         usable = is_lit.all(axis=1)
-        ratios = np.log(theirs[usable] / ours[usable])
+        if not usable.any():
+            continue
+        ratios = np.log(theirs.clip(dim) / ours.clip(dim))
+        # A plate's rim or a label lies in one tile alone.
+        usable &= (np.abs(ratios - np.median(ratios[usable], axis=0)) < _MOST_FIELD).all(axis=1)
+        ratios = ratios[usable]
         field = _field(2 * units[0][usable] - 1) - _field(2 * units[1][usable] - 1)
         design = np.column_stack([np.ones(len(field)), -np.ones(len(field)), field]) / _NOISE
         own = np.r_[seam.first, seam.second, count : count + _FIELD_TERMS]
@@ -87,7 +96,7 @@ def blend(
             unit = resamplers[at].points(part) / sizes[at].astype(np.float32)
             inward = (unit * (1 - unit)).clip(1e-3)
             weight = (np.square(np.square(inward[..., 0] * inward[..., 1])) * reached)[..., None]
-            values = samples.astype(np.float32)
+            values = cv2.patchNaNs(samples.astype(np.float32), 0).reshape(samples.shape)
             if gains:
                 values[..., : gains[at].shape[2]] *= _at(gains[at], unit)
             where = part.slices_in(window)
@@ -104,10 +113,10 @@ def blend(
 
 
 def _small(tile: Pyramid) -> np.ndarray:
-    """About 64 pixels across, as a share of white."""
+    """About 64 pixels across, in its own samples."""
     picture = tile.picture.shrunk(max(1, int(tile.side / 64)))
     samples = picture.samples(0, 0, picture.width, picture.height)
-    colours = samples[..., : COLOUR_BANDS[picture.tones.space]] / np.float32(picture.tones.white)
+    colours = samples[..., : COLOUR_BANDS[picture.tones.space]]
     return np.asarray(np.nan_to_num(colours), np.float32)
 
 

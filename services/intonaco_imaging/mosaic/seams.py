@@ -126,7 +126,9 @@ class _Thumbnails:
 
 
 def _detail(grey: Floats) -> Floats:
-    detail = cv2.patchNaNs(cv2.GaussianBlur(grey, (3, 3), 0.6) - cv2.blur(grey, (5, 5)), 0)
+    # Not a box filter, whose running sum would carry a NaN across the tile.
+    sharp, soft = cv2.GaussianBlur(grey, (3, 3), 0.6), cv2.GaussianBlur(grey, (5, 5), 2)
+    detail = cv2.patchNaNs(sharp - soft, 0)
     power = cv2.blur(detail * detail, (9, 9)).clip(0)
     even: Floats = detail / np.sqrt(power + 0.2 * np.median(power) + 1e-20)
     return even / (even.std() + 1e-9)

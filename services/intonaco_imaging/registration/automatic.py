@@ -1,10 +1,11 @@
 """Finding the warp with no help."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
-from intonaco_imaging.registration.following import Alignment, confirmed
+from intonaco_imaging.registration.following import Alignment, confirmed, measured
 from intonaco_imaging.registration.keypoints import keypoint_guesses
 from intonaco_imaging.registration.patches import Overlap
 from intonaco_imaging.registration.pyramid import Pyramid
@@ -15,6 +16,7 @@ from intonaco_io.arrays import Floats
 _EXTENT_STEP, _TURN_STEP = 1.09, 6
 _NEAR_EXTENTS = _EXTENT_STEP ** np.arange(-6, 7)
 _FAR_EXTENTS = _EXTENT_STEP ** np.array([*range(-18, -6), *range(7, 19)])
+_MOST_SCREENED, _SCREENING_SIDE_PX = 150, 180
 _UPRIGHT = [348, 354, 0, 6, 12]
 _SQUARE = [(turn + quarter) % 360 for turn in _UPRIGHT for quarter in (0, 90, 180, 270)]
 
@@ -24,7 +26,8 @@ def _rounds(base: Pyramid, picture: Pyramid) -> Iterator[tuple[list[Guess], int]
     upright = guesses(base, picture, _NEAR_EXTENTS, _UPRIGHT)
     yield upright, 2
     turns = [it for it in range(0, 360, _TURN_STEP) if it not in _UPRIGHT]
-    yield upright + guesses(base, picture, _NEAR_EXTENTS, turns), 12
+    near = upright + guesses(base, picture, _NEAR_EXTENTS, turns)
+    yield near, 12
     yield keypoint_guesses(base, picture), 1
     yield guesses(base, picture, _FAR_EXTENTS, _SQUARE), 8
     yield guesses(base, picture, _NEAR_EXTENTS, _SQUARE, np.diag([-1, 1, 1])), 6
@@ -38,6 +41,14 @@ def _rounds(base: Pyramid, picture: Pyramid) -> Iterator[tuple[list[Guess], int]
         10,
     )
     yield guesses(base, picture, _FAR_EXTENTS[::2], [it for it in turns if it not in _SQUARE]), 8
+    # Where only cracks are shared, thumbnails rank the right guess low.
+    deep = sorted(near, key=lambda guess: -guess.score)[:_MOST_SCREENED]
+    yield [_screened(base, picture, guess) for guess in deep], 6
+
+
+def _screened(base: Pyramid, picture: Pyramid, guess: Guess) -> Guess:
+    found = measured(base, picture, Warp(guess.matrix), _SCREENING_SIDE_PX)
+    return Guess(found.evidence, found.warp.matrix) if found else Guess(0, guess.matrix)
 
 
 def _slants() -> Iterator[Floats]:
@@ -50,16 +61,21 @@ def _slants() -> Iterator[Floats]:
 
 
 def candidates(
-    base: Pyramid, picture: Pyramid, progress: Callable[[float], None], *, may_bend: bool
+    base: Pyramid,
+    picture: Pyramid,
+    progress: Callable[[float], None],
+    *,
+    may_bend: bool,
+    rounds: int = 8,
 ) -> list[Alignment]:
     """The different warps that the first round to find any can confirm, best first."""
-    tried: list[Floats] = []
     found: list[Alignment] = []
-    for done, (unsorted, most) in enumerate(_rounds(base, picture)):
-        ranked, last = sorted(unsorted, key=lambda guess: -guess.score), len(tried) + most
+    for done, (unsorted, most) in enumerate(islice(_rounds(base, picture), rounds)):
+        ranked = sorted(unsorted, key=lambda guess: -guess.score)
+        tried: list[Floats] = []
         for guess in ranked:
-            progress(done / 7)
-            if len(tried) >= last + 3 * bool(found) or (
+            progress(done / rounds)
+            if len(tried) >= most + 3 * bool(found) or (
                 found and guess.score < 0.8 * ranked[0].score
             ):
                 break

@@ -14,6 +14,7 @@ from intonaco_imaging.registration.warps import Warp, projected
 from intonaco_io.arrays import Flags, Floats
 
 LEAST_EVIDENCE = 10
+_LEAST_ERROR = 0.02  # of a pixel: interpolation's own
 _ROUGH_SIDE_PX = 110  # of the overlap, when a guess is first tried
 _MOST_PATCHES, _MOST_FINE_PATCHES, _LEAST_PATCHES = 250, 450, 6
 
@@ -40,7 +41,8 @@ class Alignment:
 
     @property
     def errors_px(self) -> Floats:
-        return self.fit.error_px(self.overlap.grid(self.overlap.side / 16))
+        fitted = self.fit.error_px(self.overlap.grid(self.overlap.side / 16))
+        return np.hypot(fitted, _LEAST_ERROR * self.step)
 
 
 def measured(
@@ -145,7 +147,8 @@ def polished(base: Pyramid, picture: Pyramid, found: Alignment, *, may_bend: boo
         if len(pairs) < _LEAST_PATCHES:
             return found
         earlier, fitted = fitted, fit(pairs, fitted.warp, overlap, may_bend=may_bend)
-        if np.abs(apart(earlier.warp, fitted.warp, centres)).mean() < 0.05 * step:
+        move_px = np.abs(apart(earlier.warp, fitted.warp, centres)).mean()
+        if move_px < max(0.005 * step, 0.7 * float(fitted.error_px(centres[::8]).mean())):
             break
     return replace(found, fit=fitted)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from intonaco_imaging.coverage import Coverage
+from intonaco_io.coverage import Coverage
 from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 

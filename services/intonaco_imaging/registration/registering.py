@@ -78,11 +78,24 @@ def register_by_marks(
     warp, notes = Warp(fitted.matrix), fitted.notes
     slack = max(0.03 * overlap.side, 3 * overlap.finest_step)
     found = confirmed(base, picture, warp, may_bend=may_bend) if refine else None
-    if found and np.median(misses_of(found.warp.matrix, fitted.marks)) < slack:
-        registration = _finished(base, picture, found, may_bend=may_bend)
-        if registration:
-            registration.notes.extend(notes)
-            return registration
+    if refine and not found:  # the points may be what is wrong
+        unaided = candidates(base, picture, lambda _: None, may_bend=may_bend, rounds=3)
+        found = unaided[0] if len(unaided) == 1 else None
+    if found and (registration := _finished(base, picture, found, may_bend=may_bend)):
+        misses = misses_of(registration.warp.matrix, fitted.marks)
+        if np.median(misses) > slack:
+            raise InputError(
+                f"{marks.source}: the pictures themselves match {np.median(misses):.0f} px from "
+                "where these points say. Check which picture each column is of, or leave out "
+                "--points; --points-only overrules the pictures."
+            )
+        registration.notes.extend(notes)
+        registration.notes.extend(
+            f"{name}: is {miss:.0f} px from where the pictures match."
+            for name, miss in zip(fitted.marks.full_names, misses, strict=True)
+            if miss > slack
+        )
+        return registration
     if fitted.error is not None and fitted.error > 2 * slack:
         raise InputError(
             f"{marks.source}: registration failed: the points disagree by {fitted.error:.0f} px; "

@@ -6,9 +6,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from intonaco_imaging.coverage import Coverage
 from intonaco_imaging.separation.bands import filled
 from intonaco_io.arrays import Flags, Floats
+from intonaco_io.coverage import Coverage
 from intonaco_io.errors import InputError
 from intonaco_io.planes import Window, tiles
 from intonaco_io.rasters import Picture

@@ -6,12 +6,13 @@ import numpy as np
 from intonaco_io.arrays import Flags
 from intonaco_io.planes import Window, tiles
 from intonaco_io.rasters import Picture
+from intonaco_io.tones import full_scale
 
 _OVERVIEW_PX = 2048
 
 
 class Coverage:
-    """No data: what is transparent, or exactly zero and outside the picture's outline."""
+    """No data: what is transparent or not a number, or zero and outside the picture's outline."""
 
     def __init__(self, picture: Picture) -> None:
         self._picture = picture
@@ -33,7 +34,8 @@ class Coverage:
 
     @property
     def is_whole(self) -> bool:
-        return self._near_filling is None and not self._picture.has_alpha
+        may_have_holes = self._picture.has_alpha or self._picture.dtype.kind == "f"
+        return self._near_filling is None and not may_have_holes
 
     def known(self, left: int, top: int, width: int, height: int) -> Flags:
         """(height, width). False outside the picture too."""
@@ -43,6 +45,8 @@ class Coverage:
         if inside.width <= 0 or inside.height <= 0:
             return known
         is_known = self._picture.opaque(*inside)
+        if self._picture.dtype.kind == "f":
+            is_known &= np.isfinite(self._picture.samples(*inside)).all(axis=2)
         if self._near_filling is not None:
             rows = np.arange(inside.top, inside.top + inside.height) // self._step
             columns = np.arange(inside.left, inside.left + inside.width) // self._step
@@ -51,6 +55,18 @@ class Coverage:
                 is_known &= ~(near & self._is_zero(*inside))
         known[inside.slices_in(window)] = is_known
         return known
+
+    def as_alpha(self) -> Picture:
+        """The picture, transparent where it has no data."""
+        picture = self._picture
+        if self._near_filling is None or picture.has_alpha or picture.dtype.kind == "i":
+            return picture
+        copy = picture.blank(picture.width, picture.height, picture.frame, picture.bands + 1)
+        copy.notes, opaque = picture.notes, np.array(full_scale(picture.dtype), picture.dtype)
+        for tile in tiles(picture.width, picture.height, 1024):
+            samples = np.dstack([picture.samples(*tile), self.known(*tile) * opaque])
+            copy.write_samples(tile.left, tile.top, samples)
+        return copy
 
     def _is_zero(self, left: int, top: int, width: int, height: int) -> Flags:
         samples = self._picture.samples(left, top, width, height)
