@@ -10,11 +10,11 @@ from intonaco.cli.folders import report_each
 from intonaco.cli.options import (
     PATH,
     analysis,
+    conclude,
     out_beside,
     out_option,
     progress_line,
     say,
-    say_notes,
     scale_options,
 )
 from intonaco_io.errors import InputError
@@ -63,12 +63,11 @@ def decradle(
             radiograph, out, members=members, on_progress=progress, **options
         )
     say(_summary(response))
-    say_notes(response.notes)
     if response.members:
-        say(f"Check the outlines: {out / 'overlay.png'}")
-    say(f"{'Reconstruction' if response.members else 'Copy'}: {out / response.cleaned_file}")
-    if response.record.layer:
-        say(f"Filed as {response.record.layer}")
+        check = f"Check the outlines: {out / 'overlay.png'}"
+        conclude(response, check, f"Reconstruction: {out / response.cleaned_file}")
+    else:
+        conclude(response, f"Copy: {out / response.cleaned_file}")
 
 
 def _summary(response: RemoveCradleResponse) -> str:

@@ -8,11 +8,11 @@ import click
 from intonaco.cli.options import (
     PATH,
     analysis,
+    conclude,
     out_beside,
     out_option,
     progress_line,
     say,
-    say_notes,
     scale_options,
     together,
 )
@@ -80,11 +80,11 @@ def underdrawing(client: Client, painting: Path, out: Path | None, **options: An
     )
     say(f"The visible paint explains {response.explained_fraction:.0%} of the infrared")
     say(f"A drawing could not show under {response.unseen_fraction:.0%} of the paint")
-    say_notes(response.notes)
-    say(f"Overview: {out / 'overview.png'}")
-    say(f"Underdrawing: {out / response.underdrawing_file}")
-    if response.record.layer:
-        say(f"Filed as {response.record.layer}")
+    conclude(
+        response,
+        f"Overview: {out / 'overview.png'}",
+        f"Underdrawing: {out / response.underdrawing_file}",
+    )
 
 
 @click.command()
@@ -114,10 +114,7 @@ def false_colour(client: Client, painting: Path, out: Path | None, **options: An
     out = out or out_beside(painting, "false-colour")
     with progress_line() as progress:
         response = client.image.false_colour(painting, out, on_progress=progress, **options)
-    say_notes(response.notes)
-    say(f"False colour: {out / response.false_colour_file}")
-    if response.record.layer:
-        say(f"Filed as {response.record.layer}")
+    conclude(response, f"False colour: {out / response.false_colour_file}")
 
 
 COMMANDS: list[click.Command] = [underdrawing, false_colour]

@@ -108,3 +108,12 @@ def say_notes(notes: Iterable[str]) -> None:
         first, *hints = note.splitlines()
         lines = textwrap.wrap(first, 94, break_on_hyphens=False) + hints
         say("Note: " + "\n      ".join(lines))
+
+
+def conclude(response: Any, *lines: str) -> None:
+    """The end of a summary: the notes, where to look, and where it was filed."""
+    say_notes(response.notes)
+    for line in lines:
+        say(line)
+    if response.record.layer:
+        say(f"Filed as {response.record.layer}")

@@ -8,13 +8,14 @@ import click
 from intonaco.cli.options import (
     PATH,
     analysis,
+    conclude,
     out_beside,
     out_option,
     progress_line,
     say,
     scale_options,
 )
-from intonaco.cli.registration import aligned_within, conclude, points_option
+from intonaco.cli.registration import aligned_within, points_option
 
 if TYPE_CHECKING:
     from intonaco.client import Client

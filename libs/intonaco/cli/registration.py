@@ -12,11 +12,11 @@ from intonaco.cli.folders import report_each
 from intonaco.cli.options import (
     PATH,
     analysis,
+    conclude,
     out_beside,
     out_option,
     progress_line,
     say,
-    say_notes,
     scale_options,
 )
 from intonaco_io.errors import InputError
@@ -196,14 +196,6 @@ def _size(frame: PictureFrame) -> str:
         return f"{size}, with no scale"
     across, down = frame.width_px * frame.pixel_mm, frame.height_px * frame.pixel_mm
     return f"{size} of {frame.pixel_mm:.4g} mm: {across:.1f} x {down:.1f} mm"
-
-
-def conclude(response: Any, *lines: str) -> None:
-    say_notes(response.notes)
-    for line in lines:
-        say(line)
-    if response.record.layer:
-        say(f"Filed as {response.record.layer}")
 
 
 COMMANDS = [rectify, register, mosaic]

@@ -9,11 +9,11 @@ from intonaco.cli.options import (
     PATH,
     Decorator,
     analysis,
+    conclude,
     out_beside,
     out_option,
     progress_line,
     say,
-    say_notes,
     scale_options,
 )
 
@@ -69,9 +69,7 @@ def separate(client: Client, xray: Path, out: Path | None, **options: Any) -> No
         else:
             basis = "what the photograph of the other side does not explain"
         say(f"{part.name.capitalize()}: {out / part.file} ({basis})")
-    say_notes(response.notes)
-    if response.record.layer:
-        say(f"Filed as {response.record.layer}")
+    conclude(response)
 
 
 COMMANDS: list[click.Command] = [separate]
