@@ -112,7 +112,7 @@ def _grain(inside: Floats, rng: np.random.Generator) -> Floats:
     """Growth rings, which wander and run a little off the member's own direction."""
     length, breadth = inside.shape
     rings = noise((length, breadth), rng.uniform(0.8, 2.5), rng.uniform(60, 250), rng)
-    rows: np.ndarray = np.indices(inside.shape, np.float32)[0]
+    rows = np.asarray(np.indices(inside.shape, np.float32)[0])
     across = inside + rng.normal(0, 0.01) * rows + 1.5 * noise(inside.shape, 60, 120, rng)
     wandering = cv2.remap(
         rings, across.astype(np.float32), rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
