@@ -114,7 +114,8 @@ class PixelStore:
         pixels = np.empty((height, width, self.bands), self.dtype)
         with self._lock:
             for run in self._runs(left, top, pixels):
-                self._file.readinto(run)
+                while run and (count := self._file.readinto(run)):  # at most 2 GB a call
+                    run = run[count:]
         return pixels
 
     def write(self, left: int, top: int, pixels: np.ndarray) -> None:
@@ -160,9 +161,10 @@ class PixelStore:
         )
 
     def _runs(self, left: int, top: int, pixels: np.ndarray) -> Iterator[memoryview]:
-        """The bytes of each row, with the file positioned at their place."""
+        """The bytes of each row, or of all whole rows, with the file positioned at their place."""
         pixel_bytes = self.bands * self.dtype.itemsize
-        for row, run in enumerate(pixels, top):
+        runs = pixels[None] if pixels.shape[1] == self.width and pixels.size else pixels
+        for row, run in enumerate(runs, top):
             self._file.seek(self._offset + (row * self.width + left) * pixel_bytes)
             yield run.data.cast("B")
 

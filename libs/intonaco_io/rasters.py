@@ -14,6 +14,7 @@ from intonaco_io.frames import Frame
 from intonaco_io.pixel_store import WORKING_SIDE_PX, PixelStore, tiles
 from intonaco_io.tones import COLOUR_BANDS, Space, Tones, full_scale, rescaled, tones_of
 
+_MOST_DEFLATED_BYTES = 50_000_000  # of 16 bits, whose noise takes seconds to shrink by little
 _BIGTIFF_FROM_BYTES = 4_000_000_000  # short of 2³², since compression can also enlarge
 
 
@@ -154,7 +155,9 @@ class Picture:
             if description:
                 image.set_type(pyvips.GValue.gstr_type, TIFF_DESCRIPTION, description)
             bigtiff = self._store.size_bytes >= _BIGTIFF_FROM_BYTES
-            image.tiffsave(bytes(path), compression="deflate", level=1, bigtiff=bigtiff)
+            is_noisy = self.dtype == np.uint16 and self._store.size_bytes > _MOST_DEFLATED_BYTES
+            compression = "none" if is_noisy else "deflate"
+            image.tiffsave(bytes(path), compression=compression, level=1, bigtiff=bigtiff)
         elif not self._fits_png:
             raise InputError(f"{self.name}: a PNG cannot hold its samples; save it as TIFF")
         else:

@@ -9,7 +9,7 @@ from intonaco_io.coverage import Coverage
 from intonaco_io.planes import Window
 from intonaco_io.rasters import Picture
 
-_MOST_OVERVIEW_PX = 4_200_000
+_MOST_OVERVIEW_PX, _MOST_WINDOW_PX = 4_200_000, 3_000_000
 _OPPONENT = np.array([[1, 1, 1], [2, -2, 0], [1, 1, -2]], np.float32) / 3
 
 
@@ -43,15 +43,18 @@ class Pyramid:
                 self._factor * 2 ** (int(4 * np.log2(step / self._factor)) / 4)
             )
             return _sampled(level, points, np.zeros(2), steps)
-        return np.stack([self._patch(each, max(1, round(step))) for each in points])
+        ends = points[:, [0, 0, -1, -1], [0, -1, 0, -1]].clip(0, self.size)
+        if np.ptp(ends, axis=(0, 1)).prod() < _MOST_WINDOW_PX:  # such as a mosaic's seam
+            return self._from_file(points, ends.reshape(-1, 2), max(1, round(step)))
+        each = zip(points[:, None], ends, strict=True)
+        return np.concatenate([self._from_file(*it, max(1, round(step))) for it in each])
 
-    def _patch(self, points: np.ndarray, step: int) -> np.ndarray:
-        ends = points[[0, 0, -1, -1], [0, -1, 0, -1]].clip(0, self.size)
+    def _from_file(self, points: np.ndarray, ends: np.ndarray, step: int) -> np.ndarray:
         corner = ends.min(axis=0).astype(int) - 4 * step
         width, height = ((ends.max(axis=0) - corner) // step + 4).astype(int).tolist()
         window = Window(int(corner[0]), int(corner[1]), width * step, height * step)
         pixels = _resized(self._read(self.picture, self._coverage, window), width, height)
-        return np.asarray(_sampled(pixels, points[None], corner, np.full(2, step))[0])
+        return _sampled(pixels, points, corner, np.full(2, step))
 
     @cached_property
     def _overview(self) -> np.ndarray:
@@ -80,6 +83,8 @@ def _lacks_colour(picture: Picture) -> bool:
 
 
 def _resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    if pixels.shape[:2] == (height, width):
+        return pixels
     resized = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
     return resized.reshape(height, width, -1)
 
