@@ -6,6 +6,7 @@ from typing import Literal, Unpack, get_args
 from intonaco.analyses import Runner, RunOptions
 from intonaco.folders import Outcomes, for_each_picture
 from intonaco.inputs import Inputs, StrPath
+from intonaco.registration import SERVICE
 from intonaco.v1 import cradle_pb2 as pb
 from intonaco_io.errors import InputError
 
@@ -45,7 +46,7 @@ class Cradles:
             )
 
         response: pb.RemoveCradleResponse = self._runner.run(
-            "intonaco.v1.TechnicalImagingService.RemoveCradle", request, out, **options
+            f"{SERVICE}.RemoveCradle", request, out, **options
         )
         return response
 

@@ -5,13 +5,13 @@ from typing import Literal, Unpack, get_args
 
 from intonaco.analyses import Runner, RunOptions
 from intonaco.inputs import Inputs, StrPath
+from intonaco.registration import SERVICE
 from intonaco.v1 import infrared_pb2 as pb
 from intonaco.v1.varnish_pb2 import PictureOrCube
 from intonaco_io.cube_files import cube_files
 from intonaco_io.errors import InputError
 from intonaco_io.spectral_files import BAND_SUFFIXES
 
-SERVICE = "intonaco.v1.TechnicalImagingService"
 Method = Literal["cnn", "linear"]
 
 

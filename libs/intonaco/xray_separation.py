@@ -4,6 +4,7 @@ from typing import Literal, Unpack, get_args
 
 from intonaco.analyses import Runner, RunOptions
 from intonaco.inputs import Inputs, StrPath
+from intonaco.registration import SERVICE
 from intonaco.v1 import xray_separation_pb2 as pb
 from intonaco_io.errors import InputError
 
@@ -50,7 +51,7 @@ class XraySeparation:
             )
 
         response: pb.SeparateXrayResponse = self._runner.run(
-            "intonaco.v1.TechnicalImagingService.SeparateXray", request, out, **options
+            f"{SERVICE}.SeparateXray", request, out, **options
         )
         return response
 
